@@ -1,0 +1,38 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+func system(_ name: String, pkgConfig: String? = nil) -> Target {
+    .systemLibrary(name: name, path: "Sources/System/\(name)", pkgConfig: pkgConfig)
+}
+
+let libraries: [Target] = [
+    .target(name: "Bytes", dependencies: ["CSystem"]),
+    .target(name: "Embedded", exclude: ["demo"]),
+    .target(name: "Platform", dependencies: ["Bytes", "CSystem", "Embedded"]),
+    .target(name: "Model", dependencies: ["Bytes", "Platform"]),
+    .target(name: "Compression", dependencies: ["Bytes", "CCompression"]),
+    .target(name: "Crypto", dependencies: ["Bytes", "Platform", "COpenSSL"]),
+    .target(name: "HTTP", dependencies: ["Model", "Compression", "CNghttp"]),
+    .target(name: "Trust", dependencies: ["Model", "Crypto"]),
+    .target(name: "Store", dependencies: ["Model", "HTTP"]),
+    .target(name: "Screen", dependencies: ["Bytes", "Platform"]),
+    .target(name: "Views", dependencies: ["Model", "HTTP", "Trust", "Screen"]),
+    .target(name: "Interface", dependencies: ["Store", "Views", "Screen"]),
+    .target(name: "Terminal", dependencies: ["Screen", "CNcurses"]),
+]
+let everything = libraries.map { Target.Dependency.target(name: $0.name) }
+
+let package = Package(
+    name: "pinhole",
+    platforms: [.macOS(.v15)],
+    products: [.executable(name: "pinhole", targets: ["pinhole"])],
+    targets: libraries + [
+        system("CSystem"),
+        system("CCompression"),
+        system("CNcurses"),
+        system("CNghttp"),
+        system("COpenSSL"),
+        .executableTarget(name: "pinhole", dependencies: everything),
+        .testTarget(name: "PinholeTests", dependencies: everything + ["pinhole"]),
+    ]
+)

@@ -1,0 +1,49 @@
+extension UInt8 {
+    @inlinable package static var lineFeed: UInt8 { 0x0A }
+    @inlinable package static var carriageReturn: UInt8 { 0x0D }
+    @inlinable package static var space: UInt8 { 0x20 }
+
+    @inlinable package var isDigit: Bool { self &- 48 < 10 }
+    @inlinable package var isLetter: Bool { (self | 0x20) &- 97 < 26 }
+    @inlinable package var isWhitespace: Bool { self == 0x20 || self == 0x09 || self == 0x0A || self == 0x0D }
+    @inlinable package var asciiLowercased: UInt8 { self &- 65 < 26 ? self | 0x20 : self }
+
+    @inlinable package var hexValue: UInt8? {
+        if isDigit { return self &- 48 }
+        return (self | 0x20) &- 97 < 6 ? (self | 0x20) &- 87 : nil
+    }
+}
+
+extension Sequence<UInt8> {
+    /// Lower-case hex, with `separator` between bytes.
+    package func hex(separator: Unicode.Scalar? = nil) -> String {
+        let digits = ByteView("0123456789abcdef")
+        var text: [UInt8] = []
+        for byte in self {
+            if let separator, !text.isEmpty { text.append(UInt8(ascii: separator)) }
+            text.append(digits[Int(byte >> 4)])
+            text.append(digits[Int(byte & 15)])
+        }
+        return String(decoding: text, as: UTF8.self)
+    }
+}
+
+extension [UInt8] {
+    /// Nil unless `hex` is an even number of hex digits, in either case.
+    package init?(hex: ByteView) {
+        guard hex.count.isMultiple(of: 2) else { return nil }
+        self.init(repeating: 0, count: hex.count / 2)
+        for index in indices {
+            guard let high = hex[index * 2].hexValue, let low = hex[index * 2 + 1].hexValue else { return nil }
+            self[index] = high << 4 | low
+        }
+    }
+}
+
+extension BinaryInteger {
+    /// The digits, with zeros in front up to `width`.
+    package func padded(to width: Int, radix: Int = 10) -> String {
+        let digits = String(self, radix: radix)
+        return String(repeating: "0", count: Swift.max(0, width - digits.utf8.count)) + digits
+    }
+}

@@ -1,0 +1,137 @@
+import CSystem
+
+/// Borrowed bytes, valid only during the call that hands them over: copy what must outlive it.
+///
+/// Slices clamp to the bounds and integer loads past the end give zero, so a length read from the wire cannot trap.
+@usableFromInline package struct ByteView: RandomAccessCollection {
+    @usableFromInline package let base: UnsafePointer<UInt8>
+    @usableFromInline package let count: Int
+
+    @inlinable package init(_ base: UnsafePointer<UInt8>?, count: Int) {
+        self.base = base ?? ("" as StaticString).utf8Start
+        self.count = base == nil ? 0 : count
+    }
+
+    @inlinable package init(_ literal: StaticString) { self.init(literal.utf8Start, count: literal.utf8CodeUnitCount) }
+    @inlinable package static var empty: ByteView { ByteView(nil, count: 0) }
+
+    @inlinable package var startIndex: Int { 0 }
+    @inlinable package var endIndex: Int { count }
+    @inlinable package var isEmpty: Bool { count == 0 }
+    @inlinable package var buffer: UnsafeBufferPointer<UInt8> { UnsafeBufferPointer(start: base, count: count) }
+    @inlinable package var array: [UInt8] { Array(buffer) }
+
+    /// The bytes as UTF-8, with U+FFFD for what is not.
+    @inlinable package var string: String { String(decoding: buffer, as: UTF8.self) }
+
+    /// The bytes as UTF-8 or, when they are not, as Latin-1: how HTTP field values are read.
+    package var fieldText: String {
+        String(validating: buffer, as: UTF8.self) ?? String(decoding: lazy.map(UInt16.init), as: UTF16.self)
+    }
+
+    @inlinable package subscript(index: Int) -> UInt8 { UInt(bitPattern: index) < UInt(count) ? base[index] : 0 }
+    @inlinable package subscript(range: Range<Int>) -> ByteView { slice(range.lowerBound, range.count) }
+
+    @inlinable package func withContiguousStorageIfAvailable<R>(
+        _ body: (UnsafeBufferPointer<UInt8>) throws -> R
+    ) rethrows -> R? {
+        try body(buffer)
+    }
+
+    /// Unlike other collections' slices, the result is indexed from zero.
+    @inlinable package func slice(_ offset: Int, _ length: Int) -> ByteView { from(offset).upTo(length) }
+
+    @inlinable package func from(_ offset: Int) -> ByteView {
+        let offset = Swift.min(Swift.max(offset, 0), count)
+        return ByteView(base + offset, count: count &- offset)
+    }
+
+    @inlinable package func upTo(_ length: Int) -> ByteView {
+        ByteView(base, count: Swift.min(Swift.max(length, 0), count))
+    }
+
+    /// An integer in this machine's byte order.
+    @inlinable package func load<T: FixedWidthInteger & BitwiseCopyable>(_ offset: Int, as type: T.Type = T.self) -> T {
+        guard offset >= 0, offset <= count &- MemoryLayout<T>.size else { return 0 }
+        return UnsafeRawPointer(base).loadUnaligned(fromByteOffset: offset, as: T.self)
+    }
+
+    // Network byte order.
+    @inlinable package func u16(_ offset: Int) -> Int { Int(UInt16(bigEndian: load(offset))) }
+    @inlinable package func u24(_ offset: Int) -> Int { Int(self[offset]) << 16 | u16(offset &+ 1) }
+    @inlinable package func u32(_ offset: Int) -> Int { Int(UInt32(bigEndian: load(offset))) }
+    @inlinable package func u64(_ offset: Int) -> UInt64 { UInt64(bigEndian: load(offset)) }
+
+    @inlinable package func find(_ byte: UInt8, from offset: Int = 0) -> Int? {
+        let rest = from(offset)
+        return memchr(rest.base, Int32(byte), rest.count).map { UnsafeRawPointer($0) - UnsafeRawPointer(base) }
+    }
+
+    @inlinable package func find(_ needle: ByteView, from offset: Int = 0) -> Int? {
+        let rest = from(offset)
+        return memmem(rest.base, rest.count, needle.base, needle.count)
+            .map { UnsafeRawPointer($0) - UnsafeRawPointer(base) }
+    }
+
+    @inlinable package func equals(_ other: ByteView) -> Bool {
+        count == other.count && memcmp(base, other.base, count) == 0
+    }
+
+    @inlinable package func equals(_ literal: StaticString) -> Bool { equals(ByteView(literal)) }
+    @inlinable package func hasPrefix(_ literal: StaticString) -> Bool {
+        upTo(literal.utf8CodeUnitCount).equals(literal)
+    }
+
+    /// Compares without regard to ASCII case. The literal must be in lower case.
+    @inlinable package func matches(_ lowercase: StaticString) -> Bool {
+        guard count == lowercase.utf8CodeUnitCount else { return false }
+        for index in 0..<count where base[index].asciiLowercased != lowercase.utf8Start[index] { return false }
+        return true
+    }
+
+    /// Without leading and trailing spaces, tabs and line ends.
+    @inlinable package var trimmed: ByteView {
+        var start = 0
+        var end = count
+        while start < end, base[start].isWhitespace { start &+= 1 }
+        while start < end, base[end &- 1].isWhitespace { end &-= 1 }
+        return ByteView(base + start, count: end &- start)
+    }
+
+    /// Calls `body` with each trimmed, non-empty piece between separators.
+    @inlinable package func forEachItem(separator: UInt8, _ body: (ByteView) throws -> Void) rethrows {
+        var rest = self
+        while !rest.isEmpty {
+            let end = rest.find(separator) ?? rest.count
+            let item = rest.upTo(end).trimmed
+            if !item.isEmpty { try body(item) }
+            rest = rest.from(end + 1)
+        }
+    }
+
+    /// Nil unless the bytes are all decimal digits, and few enough not to overflow.
+    @inlinable package var decimal: Int? {
+        guard count > 0 else { return nil }
+        var value = 0
+        for byte in buffer {
+            guard byte.isDigit, value < 100_000_000_000_000_000 else { return nil }
+            value = value &* 10 &+ Int(byte &- 48)
+        }
+        return value
+    }
+}
+
+extension [UInt8] {
+    @inlinable package func withView<R, E>(_ body: (ByteView) throws(E) -> R) throws(E) -> R {
+        try withUnsafeBufferPointer { (buffer) throws(E) in try body(ByteView(buffer.baseAddress, count: count)) }
+    }
+
+    @inlinable package mutating func append(view: ByteView) { append(contentsOf: view.buffer) }
+}
+
+extension String {
+    @inlinable package func withView<R>(_ body: (ByteView) throws -> R) rethrows -> R {
+        var text = self
+        return try text.withUTF8 { try body(ByteView($0.baseAddress, count: $0.count)) }
+    }
+}

@@ -1,0 +1,60 @@
+/// One layer of a conversation. What runs inside a tunnel is a connection of its own, with the same endpoints.
+package struct Connection: Sendable {
+    /// Who ended the connection first, and how.
+    package struct Closure: Equatable, Sendable {
+        package var side: Side
+        package var isReset: Bool
+        package var time: Timestamp
+
+        package init(side: Side, isReset: Bool, time: Timestamp) {
+            self.side = side
+            self.isReset = isReset
+            self.time = time
+        }
+    }
+
+    /// Counts from 1; some numbers go to connections that never show.
+    package var id: Int
+    /// Grows whenever another property changes, so that what was derived from them can be cached.
+    package var revision = 0
+    package var client: Endpoint?
+    package var server: Endpoint?
+    /// The first packet.
+    package var opened: Timestamp
+    /// The end of the TCP handshake, if it was captured.
+    package var established: Timestamp?
+    package var closure: Closure?
+    /// The `host:port` that CONNECT or SOCKS asked for.
+    package var tunnelTarget: String?
+    package var tls: TLSSession?
+
+    package init(id: Int, client: Endpoint?, server: Endpoint?, opened: Timestamp) {
+        self.id = id
+        self.client = client
+        self.server = server
+        self.opened = opened
+    }
+
+    /// The name that the server's certificate has to match: the SNI, else the tunnel's host, else the address.
+    package var serverName: String? {
+        tls?.sni ?? tunnelTarget.map { Authority($0).host } ?? server?.address.description
+    }
+}
+
+/// `host`, `host:port` or `[address]:port` (RFC 3986, 3.2), taken apart.
+package struct Authority: Hashable, Sendable {
+    /// Without brackets.
+    package var host: String
+    /// Nil if absent or not a port number.
+    package var port: UInt16?
+
+    package init(_ text: String) {
+        var host = text[...]
+        let isBareV6 = !text.hasPrefix("[") && text.count { $0 == ":" } > 1
+        if !isBareV6, !text.hasSuffix("]"), let colon = text.lastIndex(of: ":") {
+            port = UInt16(text[colon...].dropFirst())
+            host = text[..<colon]
+        }
+        self.host = String(host.hasPrefix("[") && host.hasSuffix("]") ? host.dropFirst().dropLast() : host)
+    }
+}

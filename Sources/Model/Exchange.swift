@@ -1,0 +1,70 @@
+/// One row: a request and its response, or a TLS connection that yielded neither.
+@usableFromInline package struct Exchange: Sendable {
+    /// Counts from 1 in order of first sight, without holes.
+    @usableFromInline package var id: Int
+    @usableFromInline package var started: Timestamp
+    @usableFromInline package var ended: Timestamp
+    @usableFromInline package var request: Message?
+    @usableFromInline package var response: Message?
+    /// The 1xx responses before the final one.
+    package var interim: [Head] = []
+    package var problems: [Problem] = []
+    /// Still in progress: it will be recorded again under the same id.
+    package var isOpen = true
+    /// It was the first on its connection, so it paid for the handshakes.
+    package var openedConnection = false
+
+    @inlinable package init(id: Int, started: Timestamp) {
+        self.id = id
+        self.started = started
+        ended = started
+    }
+
+    /// The message that `side` sent.
+    @inlinable package subscript(side: Side) -> Message? {
+        get { side == .client ? request : response }
+        _modify { if side == .client { yield &request } else { yield &response } }
+    }
+
+    @usableFromInline package var version: HTTPVersion? { request?.head.version ?? response?.head.version }
+
+    /// It has a problem, or its status is 400 or above.
+    package var isFailure: Bool { !problems.isEmpty || response?.head.status ?? 0 >= 400 }
+
+    package func url(on connection: Connection) -> String? {
+        guard let request else { return nil }
+        var url = ByteBuffer()
+        url.append(urlOf: request.head, on: connection)
+        return url.view.fieldText
+    }
+}
+
+extension ByteBuffer {
+    /// Appends the target URI (RFC 9112, 3.3). An absolute target stays as it is and CONNECT gives `host:port`.
+    package mutating func append(urlOf head: Head, on connection: borrowing Connection) {
+        head.fields.bytes.withView { bytes in
+            let target = bytes[head.target]
+            if head.hasMethod("CONNECT"), target[0] != UInt8(ascii: "/") {
+                return append(target.isEmpty ? bytes[head.authority] : target)
+            }
+            if target[0].isLetter, target.find(ByteView("://")) != nil { return append(target) }
+            let scheme = ByteView(connection.tls == nil ? "http" : "https")
+            append(head.scheme.isEmpty ? scheme : bytes[head.scheme])
+            append("://")
+            if head.authority.isEmpty {
+                append(text: connection.tunnelTarget ?? connection.server?.description ?? "")
+            } else {
+                append(bytes[head.authority])
+            }
+            if !target.equals("*") { append(target) }
+        }
+    }
+}
+
+/// Where decoded traffic goes. Calls come from the decoding thread, one at a time.
+package protocol ExchangeSink: AnyObject {
+    /// An exchange that has finished or, if `isOpen`, its state so far.
+    func record(_ exchange: Exchange, on connection: Connection)
+    /// The final state of a connection that has had exchanges recorded.
+    func close(_ connection: Connection)
+}

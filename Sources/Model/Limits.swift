@@ -1,0 +1,17 @@
+/// Past one of these a row gets a `limit` problem and everything else carries on. The manual lists them.
+package enum Limits {
+    package static var headerSection: Int { 1 << 20 }
+    /// Out-of-order or not yet decryptable bytes held for one direction, and for all connections together.
+    package static var heldPerDirection: Int { 16 << 20 }
+    package static var heldInAll: Int { 128 << 20 }
+    package static var decodedBody: Int { 1 << 30 }
+    /// JSON, XML, property lists, protobuf and filters.
+    package static var documentNesting: Int { 512 }
+    /// Multipart bodies, tunnels and content codings.
+    package static var layerNesting: Int { 16 }
+    package static var captureBlock: Int { 256 << 20 }
+    package static var chainLength: Int { 32 }
+    package static var openConnections: Int { 200_000 }
+    /// Unfinished exchanges on one connection.
+    package static var openExchanges: Int { 10_000 }
+}

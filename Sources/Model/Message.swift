@@ -1,0 +1,73 @@
+@usableFromInline package enum HTTPVersion: UInt8, Sendable {
+    case http09, http10, http11, http2, http3
+
+    @inlinable package var literal: StaticString {
+        switch self {
+        case .http09: "HTTP/0.9"
+        case .http10: "HTTP/1.0"
+        case .http11: "HTTP/1.1"
+        case .http2: "HTTP/2"
+        case .http3: "HTTP/3"
+        }
+    }
+
+    @usableFromInline package var name: String { literal.description }
+}
+
+/// A request's or response's control data and header section. The extents point into `fields.bytes`.
+@usableFromInline package struct Head: Sendable {
+    @usableFromInline package var version: HTTPVersion
+    @usableFromInline package var fields = Fields()
+    /// Empty in a response, and in a request whose method could not be known.
+    @usableFromInline package var method = Fields.Extent()
+    /// The request target or `:path`, as sent.
+    package var target = Fields.Extent()
+    /// `:authority`, else `Host`.
+    package var authority = Fields.Extent()
+    /// `:scheme`; empty in HTTP/1.
+    package var scheme = Fields.Extent()
+    /// Zero in a request, and in a response whose status could not be known.
+    package var status = 0
+    package var reason = Fields.Extent()
+
+    @inlinable package init(version: HTTPVersion) { self.version = version }
+
+    package var methodText: String { fields.text(method) }
+    package var targetText: String { fields.text(target) }
+    package var reasonText: String { fields.text(reason) }
+
+    @inlinable package func hasMethod(_ name: StaticString) -> Bool {
+        fields.bytes.withView { $0[method].equals(name) }
+    }
+
+    /// The lower-cased type and subtype of `Content-Type`, without parameters.
+    package var mediaType: String? {
+        fields.extent(of: "content-type").map { extent in
+            fields.bytes.withView { bytes in
+                let value = bytes[extent]
+                return value.upTo(value.find(UInt8(ascii: ";")) ?? value.count).trimmed.fieldText.lowercased()
+            }
+        }
+    }
+}
+
+/// A request or a final response.
+@usableFromInline package struct Message: Sendable {
+    @usableFromInline package var head: Head
+    package var trailers = Fields()
+    /// The content without transfer framing, still in its content codings. Empty unless bodies are being kept.
+    package var body = Blob()
+    /// How many bytes of content were captured, whether or not they were kept.
+    package var wireSize = 0
+    /// The whole message was captured.
+    package var isComplete = false
+    @usableFromInline package var started: Timestamp
+    /// When its latest byte was captured.
+    @usableFromInline package var ended: Timestamp
+
+    @inlinable package init(head: Head, started: Timestamp) {
+        self.head = head
+        self.started = started
+        ended = started
+    }
+}

@@ -1,0 +1,82 @@
+/// An open file descriptor, closed with its last reference.
+package final class File: Sendable {
+    package let descriptor: Int32
+    package let name: String
+
+    package static let standardInput = File(descriptor: STDIN_FILENO, name: "standard input")
+    package static let standardOutput = File(descriptor: STDOUT_FILENO, name: "standard output")
+    package static let standardError = File(descriptor: STDERR_FILENO, name: "standard error")
+
+    package init(descriptor: Int32, name: String) {
+        self.descriptor = descriptor
+        self.name = name
+    }
+
+    package convenience init(reading path: String) throws(Failure) {
+        let descriptor = open(path, O_RDONLY | O_CLOEXEC)
+        guard descriptor >= 0 else {
+            let advice = errno == EACCES ? "; check its permissions" : "; check the path"
+            throw Failure(Failure.system(path).description + advice)
+        }
+        self.init(descriptor: descriptor, name: path)
+        if status.st_mode & S_IFMT == S_IFDIR { throw Failure("\(path): is a folder; name a file in it") }
+    }
+
+    /// Creates or empties a file that only its owner can read, since traffic holds secrets.
+    package convenience init(creating path: String, overwrite: Bool = true) throws(Failure) {
+        let descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (overwrite ? O_TRUNC : O_EXCL), 0o600)
+        guard descriptor >= 0 else { throw .system("cannot write \(path)") }
+        self.init(descriptor: descriptor, name: path)
+        if isRegular { fchmod(descriptor, 0o600) }
+    }
+
+    deinit { close(descriptor) }
+
+    package var status: stat {
+        var status = stat()
+        fstat(descriptor, &status)
+        return status
+    }
+
+    package var isRegular: Bool { status.st_mode & S_IFMT == S_IFREG }
+    package var size: Int { Int(status.st_size) }
+    package var isTerminal: Bool { isatty(descriptor) == 1 }
+
+    /// Returns how many bytes were read: zero at the end of the file.
+    package func read(into buffer: UnsafeMutablePointer<UInt8>, count: Int) throws(Failure) -> Int {
+        while true {
+            let received = CSystem.read(descriptor, buffer, count)
+            if received >= 0 { return received }
+            guard errno == EINTR else { throw .system("cannot read \(name)") }
+        }
+    }
+
+    package func write(_ bytes: ByteView) throws(Failure) {
+        var rest = bytes
+        while !rest.isEmpty {
+            let written = CSystem.write(descriptor, rest.base, rest.count)
+            guard written >= 0 || errno == EINTR else { throw .system("cannot write \(name)") }
+            rest = rest.from(written)
+        }
+    }
+
+    package func write(_ text: String) throws(Failure) {
+        try Array(text.utf8).withView { (bytes) throws(Failure) in try write(bytes) }
+    }
+
+    /// A whole file, refused once it passes `limit` bytes.
+    package static func contents(of path: String, limit: Int = 16 << 20) throws(Failure) -> [UInt8] {
+        let file = try File(reading: path)
+        var buffer = ByteBuffer()
+        while case let count = try file.read(into: buffer.reserve(1 << 16), count: 1 << 16), count > 0 {
+            buffer.commit(count)
+            guard buffer.count <= limit else { throw Failure("\(path): larger than the limit of \(limit >> 20) MiB") }
+        }
+        return buffer.view.array
+    }
+}
+
+/// A variable of the environment; an empty one counts as unset.
+package func environment(_ name: String) -> String? {
+    getenv(name).map { String(cString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
+}

@@ -1,0 +1,80 @@
+import Synchronization
+
+/// An append-only, private, unlinked file for what is too large to keep in memory. Safe to share between threads.
+///
+/// When the disk fills, appends are refused from then on and everything accepted so far stays readable.
+package final class Spool: Sendable {
+    private struct State: ~Copyable, @unchecked Sendable {
+        var file: File?
+        var flushed = 0
+        var pending = ByteBuffer()
+        var failure: Failure?
+    }
+
+    private let state = Mutex(State())
+    private let folder: String
+
+    /// The default is `/var/tmp` because `/tmp` is often memory.
+    package init(folder: String = environment("TMPDIR") ?? "/var/tmp") { self.folder = folder }
+
+    /// Why appends are being refused.
+    package var failure: Failure? { state.withLock { $0.failure } }
+
+    /// Returns where the bytes now are, or nil if they could not be kept.
+    package func append(_ bytes: ByteView) -> Range<Int>? {
+        state.withLock { state in
+            guard state.failure == nil else { return nil }
+            let offset = state.flushed + state.pending.count
+            state.pending.append(bytes)
+            if state.pending.count >= 256 << 10 { flush(&state) }
+            return offset..<offset + bytes.count
+        }
+    }
+
+    /// Shorter than `range` only if the disk fails.
+    package func read(_ range: Range<Int>) -> [UInt8] {
+        [UInt8](unsafeUninitializedCapacity: range.count) { buffer, count in
+            guard let base = buffer.baseAddress else { return }
+            let (file, onDisk, inMemory) = state.withLock { state in
+                let onDisk = range.clamped(to: 0..<state.flushed).count
+                let rest = state.pending.view.slice(range.lowerBound + onDisk - state.flushed, range.count - onDisk)
+                memcpy(base + onDisk, rest.base, rest.count)
+                return (state.file, onDisk, rest.count)
+            }
+            while let file, count < onDisk {
+                let received = pread(file.descriptor, base + count, onDisk - count, off_t(range.lowerBound + count))
+                guard received > 0 else { return }
+                count += received
+            }
+            count += inMemory
+        }
+    }
+
+    /// Gives back the disk space of bytes that will not be read again.
+    package func discard(_ range: Range<Int>) {
+        state.withLock { state in
+            if range.upperBound > state.flushed, state.failure == nil { flush(&state) }
+            if let file = state.file { ph_punch_hole(file.descriptor, off_t(range.lowerBound), off_t(range.count)) }
+        }
+    }
+
+    private func flush(_ state: inout State) {
+        do {
+            if state.file == nil { state.file = try makeFile() }
+            try state.file?.write(state.pending.view)
+            state.flushed += state.pending.count
+            state.pending.removeAll()
+        } catch {
+            state.failure = Failure("\(error); set TMPDIR to a folder with room")
+        }
+    }
+
+    private func makeFile() throws(Failure) -> File {
+        var template = Array("\(folder)/pinhole-XXXXXX".utf8CString)
+        let descriptor = mkstemp(&template)
+        guard descriptor >= 0 else { throw .system("cannot create a spool file in \(folder)") }
+        unlink(template)
+        _ = fcntl(descriptor, F_SETFD, FD_CLOEXEC)
+        return File(descriptor: descriptor, name: "the spool in \(folder)")
+    }
+}

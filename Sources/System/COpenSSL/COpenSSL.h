@@ -1,0 +1,3 @@
+#pragma once
+#include "ciphers.h"
+#include "x509.h"

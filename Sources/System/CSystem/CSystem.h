@@ -1,0 +1,31 @@
+// What the C library's Swift overlay leaves out. Every call that differs between Linux and macOS is here.
+#pragma once
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <iconv.h>
+#include <langinfo.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#ifdef __linux__
+// Declared by hand because _GNU_SOURCE cannot be set once the overlay has read the headers.
+extern int wcwidth(wchar_t);
+extern void *memmem(const void *, size_t, const void *, size_t);
+extern int fallocate(int, int, off_t, off_t);
+#endif
+
+/// Gives a file range's disk space back. Elsewhere than on Linux it stays in use until the file is closed.
+static inline void ph_punch_hole(int fd, off_t offset, off_t length) {
+#ifdef __linux__
+    enum { keep_size = 1, punch_hole = 2 };
+    fallocate(fd, keep_size | punch_hole, offset, length);
+#endif
+}

@@ -1,0 +1,19 @@
+import Screen
+
+/// Lines for a pane, which wraps them. A large document formats only the lines that are asked for.
+package protocol Document: AnyObject {
+    /// Nil past the end.
+    func line(at index: Int) -> Line?
+    /// May have to scan the whole document, so ask only to jump to its end.
+    func lineCount() -> Int
+}
+
+/// A document short enough to be built whole.
+package final class LinesDocument: Document {
+    package let lines: [Line]
+
+    package init(_ lines: [Line]) { self.lines = lines }
+
+    package func line(at index: Int) -> Line? { lines.indices.contains(index) ? lines[index] : nil }
+    package func lineCount() -> Int { lines.count }
+}

@@ -1,0 +1,1 @@
+print("pinhole 0.1.0")
