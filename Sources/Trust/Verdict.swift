@@ -1,10 +1,71 @@
+// A client's decision as data: every step, every fault, and what to do about the first.
+
+/// Why a chain is rejected. The codes are stable; within a step, an earlier case outranks a later one.
+package enum Reason: String, CaseIterable, Sendable {
+    case ok
+    case chainTooLong = "chain-too-long"
+    case unreadableCertificate = "unreadable-certificate"
+    case badSignature = "bad-signature"
+    case incompleteChain = "incomplete-chain"
+    case untrustedRoot = "untrusted-root"
+    case invalidCA = "invalid-ca"
+    case expired
+    case notYetValid = "not-yet-valid"
+    case weakKey = "weak-key"
+    case weakSignature = "weak-signature"
+    case wrongUsage = "wrong-usage"
+    case hostMismatch = "host-mismatch"
+}
+
+package struct Fault: Equatable, Sendable {
+    package var reason: Reason
+    /// What is wrong, with names and numbers.
+    package var detail: String
+    /// A sentence that says what would help.
+    package var fix: String
+
+    init(_ reason: Reason, _ detail: String, fix: String) {
+        self.reason = reason
+        self.detail = detail
+        self.fix = fix
+    }
+}
+
 /// One check in a client's decision.
 package struct Step: Equatable, Sendable {
     package enum Result: String, Sendable {
         case pass, fail, skip
     }
 
-    package var name: String
-    package var result: Result
-    package var detail: String
+    package let name: String
+    package let result: Result
+    package let detail: String
+    /// The one that decides comes first.
+    package let faults: [Fault]
+
+    /// Passes with `finding` as its detail unless there are faults.
+    init(_ name: String, faults: [Fault], otherwise finding: @autoclosure () -> String) {
+        self.name = name
+        self.faults = Reason.allCases.flatMap { reason in faults.filter { $0.reason == reason } }
+        result = faults.isEmpty ? .pass : .fail
+        detail = faults.isEmpty ? finding() : self.faults.map(\.detail).joined(separator: "; ")
+    }
+
+    init(_ name: String, skipped why: String) {
+        self.name = name
+        (result, detail, faults) = (.skip, why, [])
+    }
+}
+
+package struct Verdict: Sendable {
+    package var steps: [Step]
+    /// The path that was judged; nil if the chain could not be read.
+    package var path: CertificationPath?
+
+    package var isAccepted: Bool { firstFault == nil }
+    package var reason: Reason { firstFault?.reason ?? .ok }
+    /// Never empty on a rejection.
+    package var fix: String { firstFault?.fix ?? "" }
+
+    private var firstFault: Fault? { steps.lazy.compactMap(\.faults.first).first }
 }

@@ -1,0 +1,93 @@
+import COpenSSL
+import Platform
+
+/// An X.509 certificate (RFC 5280). It states facts and judges nothing; an unknown algorithm is one such fact.
+///
+/// OpenSSL's object is only read once `init` has returned, which is safe from any thread.
+package final class Certificate: @unchecked Sendable, Hashable {
+    package let der: [UInt8]
+    /// The SHA-256 of `der`.
+    package let fingerprint: [UInt8]
+    package let subject: DistinguishedName
+    package let issuer: DistinguishedName
+    /// Seconds since 1970, since a `Timestamp` cannot reach the year 9999. Both ends are inclusive.
+    package let notBefore: Int
+    package let notAfter: Int
+    package let key: SubjectKey
+    package let signature: SignatureAlgorithm
+    package let extensions: CertificateExtensions
+    private let x509: OpaquePointer
+
+    private static let cache = BoundedCache<[UInt8], Certificate?>(capacity: 512)
+
+    /// Nil if `der` is no certificate. Parsing costs some 300 µs, so results are cached by hash.
+    package static func parse(_ der: [UInt8]) -> Certificate? {
+        cache.value(for: HashFunction.sha256.hash(der)) { Certificate(der) }
+    }
+
+    private init?(_ bytes: [UInt8]) {
+        defer { ERR_clear_error() }
+        let (parsed, length) = bytes.withView { view in
+            var cursor: UnsafePointer<UInt8>? = view.base
+            return (d2i_X509(nil, &cursor, view.count), cursor.map { $0 - view.base } ?? 0)
+        }
+        guard let parsed, let start = Self.seconds(X509_get0_notBefore(parsed)),
+            let end = Self.seconds(X509_get0_notAfter(parsed))
+        else {
+            X509_free(parsed)
+            return nil
+        }
+        x509 = parsed
+        der = Array(bytes.prefix(length))
+        fingerprint = HashFunction.sha256.hash(der)
+        subject = DistinguishedName(X509_get_subject_name(parsed))
+        issuer = DistinguishedName(X509_get_issuer_name(parsed))
+        (notBefore, notAfter) = (start, end)
+        extensions = CertificateExtensions(of: parsed)
+        key = SubjectKey(of: parsed)
+        signature = SignatureAlgorithm(of: parsed)
+    }
+
+    deinit { X509_free(x509) }
+
+    package static func == (a: Certificate, b: Certificate) -> Bool { a.fingerprint == b.fingerprint }
+    package func hash(into hasher: inout Hasher) { hasher.combine(fingerprint) }
+
+    /// What people call it: the subject's short name, else the first host that it names.
+    package var name: String { subject.shortName ?? extensions.dnsNames.first ?? "(no name)" }
+
+    package var isSelfIssued: Bool { X509_NAME_cmp(X509_get_subject_name(x509), X509_get_issuer_name(x509)) == 0 }
+
+    /// It names itself as its issuer. As in OpenSSL, the signature is not checked: it would prove nothing.
+    package var isSelfSigned: Bool { namesAsIssuer(self) }
+
+    /// The names fit and so do the key identifiers, where both are present.
+    package func namesAsIssuer(_ other: Certificate) -> Bool {
+        if let wanted = extensions.authorityKeyID, let found = other.extensions.subjectKeyID, wanted != found {
+            return false
+        }
+        return X509_NAME_cmp(X509_get_issuer_name(x509), X509_get_subject_name(other.x509)) == 0
+    }
+
+    /// False also when OpenSSL does not know the algorithm.
+    package func isSigned(by issuer: Certificate) -> Bool {
+        defer { ERR_clear_error() }
+        return X509_get0_pubkey(issuer.x509).map { X509_verify(x509, $0) == 1 } ?? false
+    }
+
+    /// How this certificate's names break the name constraints of `authority` (RFC 5280, 4.2.1.10), if they do.
+    package func breach(ofConstraintsIn authority: Certificate, includingCommonName: Bool) -> String? {
+        defer { ERR_clear_error() }
+        guard let decoded = X509_get_ext_d2i(authority.x509, NID_name_constraints, nil, nil) else { return nil }
+        let constraints = decoded.assumingMemoryBound(to: NAME_CONSTRAINTS.self)
+        defer { NAME_CONSTRAINTS_free(constraints) }
+        var result = NAME_CONSTRAINTS_check(x509, constraints)
+        if result == X509_V_OK, includingCommonName { result = NAME_CONSTRAINTS_check_CN(x509, constraints) }
+        return result == X509_V_OK ? nil : String(cString: X509_verify_cert_error_string(Int(result)))
+    }
+
+    private static func seconds(_ time: UnsafePointer<ASN1_TIME>?) -> Int? {
+        var parts = tm()
+        return time != nil && ASN1_TIME_to_tm(time, &parts) == 1 ? timegm(&parts) : nil
+    }
+}

@@ -1,0 +1,124 @@
+import Crypto
+import Model
+
+/// The five steps that every client takes: path, dates, strength, usage and host. A fault never hides a later one.
+package struct Evaluation: Sendable {
+    package var rules: PlatformRules
+    /// Nil leaves the host unchecked.
+    package var host: String?
+    /// Seconds since 1970. No step's text mentions it, so one verdict serves a whole span of time.
+    package var time: Int
+
+    package init(rules: PlatformRules, host: String?, time: Int) {
+        self.rules = rules
+        self.host = host
+        self.time = time
+    }
+
+    /// The verdict on the first path that passes, else on the first. Nil without a path.
+    package func verdict(among paths: [CertificationPath]) -> Verdict? {
+        var first: Verdict?
+        for path in paths {
+            let verdict = Verdict(steps: steps(for: path), path: path)
+            if verdict.isAccepted { return verdict }
+            first = first ?? verdict
+        }
+        return first
+    }
+
+    package func steps(for path: CertificationPath) -> [Step] {
+        [pathStep(path), datesStep(path), strengthStep(path), usageStep(path), hostStep(path.leaf)]
+    }
+
+    /// The verdict on a chain that cannot be evaluated at all.
+    static func refusal(_ fault: Fault) -> Verdict {
+        let skipped = ["dates", "strength", "usage", "host"].map { Step($0, skipped: "there is no path to check") }
+        return Verdict(steps: [Step("path", faults: [fault], otherwise: "")] + skipped)
+    }
+
+    private func datesStep(_ path: CertificationPath) -> Step {
+        let checked = path.certificates.filter { rules.checksAnchorDates || !path.isAnchor($0) }
+        guard let soonest = checked.min(by: { $0.notAfter < $1.notAfter }) else {
+            return Step("dates", skipped: "an anchor's dates are not checked")
+        }
+        let faults = checked.compactMap { certificate -> Fault? in
+            let name = certificate.name
+            if time > certificate.notAfter {
+                let fix =
+                    certificate == path.leaf
+                    ? "Renew the server's certificate."
+                    : "Replace \(name) \(path.isAnchor(certificate) ? "in the client's store" : "on the server") "
+                        + "with a current certificate."
+                return Fault(.expired, "\(name) expired on \(utcText(seconds: certificate.notAfter))", fix: fix)
+            }
+            guard time < certificate.notBefore else { return nil }
+            return Fault(
+                .notYetValid, "\(name) is not valid before \(utcText(seconds: certificate.notBefore))",
+                fix: "Check the clocks of the client and the issuer, or wait until \(name) becomes valid.")
+        }
+        return Step("dates", faults: faults, otherwise: "valid until \(utcText(seconds: soonest.notAfter))")
+    }
+
+    private func strengthStep(_ path: CertificationPath) -> Step {
+        var faults: [Fault] = []
+        var keys: [String] = []
+        for certificate in path.certificates {
+            let (name, key, signature) = (certificate.name, certificate.key, certificate.signature)
+            if !keys.contains(key.description) { keys.append(key.description) }
+            if let weakness = weakness(of: key) {
+                let fix = "Reissue \(name) with an RSA key of at least 2048 bits or a P-256 key."
+                faults.append(Fault(.weakKey, "the key of \(name) is \(key), \(weakness)", fix: fix))
+            }
+            // Nothing rests on the signature of a certificate that is trusted for its own sake.
+            if certificate.isSelfSigned || path.isAnchor(certificate) { continue }
+            if signature.hash == .broken || signature.hash == .sha1 && !rules.acceptsSHA1 {
+                let fix = "Have \(name) signed again with SHA-256."
+                faults.append(Fault(.weakSignature, "\(name) is signed with \(signature.name)", fix: fix))
+            }
+        }
+        return Step("strength", faults: faults, otherwise: keys.joined(separator: ", ") + "; no weak signature")
+    }
+
+    private func weakness(of key: SubjectKey) -> String? {
+        let minimum: Int
+        switch key.kind {
+        case .rsa, .dsa: minimum = rules.smallestRSAKey
+        case .ellipticCurve: minimum = rules.smallestECKey
+        case .other: return nil
+        case .unsupported: return "which this OpenSSL cannot use"
+        }
+        return key.bits < minimum ? "below the minimum of \(minimum) bits" : nil
+    }
+
+    private func usageStep(_ path: CertificationPath) -> Step {
+        guard rules.usage != .ignored else { return Step("usage", skipped: "key usage is not checked") }
+        let isStrict = rules.usage == .wholePath
+        let sufficient = ["serverAuth", isStrict ? "serverGatedCrypto" : "any"]
+        var faults = (isStrict ? path.certificates : [path.leaf]).compactMap { certificate -> Fault? in
+            guard let listed = certificate.extensions.extendedKeyUsage, !listed.contains(where: sufficient.contains)
+            else { return nil }
+            return Fault(
+                .wrongUsage, "\(certificate.name) is for \(listed.joined(separator: ", ")), not serverAuth",
+                fix: "Reissue \(certificate.name) with serverAuth in its extended key usage.")
+        }
+        let (name, extensions) = (path.leaf.name, path.leaf.extensions)
+        if let defect = extensions.defect {
+            faults.append(Fault(.wrongUsage, "\(name) has \(defect)", fix: "Reissue \(name) without that extension."))
+        } else if isStrict, !extensions.keyUsageAllowsTLS {
+            let fix = "Reissue \(name) with digitalSignature in its key usage."
+            faults.append(Fault(.wrongUsage, "the key usage of \(name) allows no TLS handshake", fix: fix))
+        }
+        let finding = extensions.extendedKeyUsage == nil ? "is not restricted" : "allows a TLS server"
+        return Step("usage", faults: faults, otherwise: "extended key usage \(finding)")
+    }
+}
+
+/// `2026-01-02 03:04:05 UTC`, for any year that a certificate can name.
+package func utcText(seconds: Int) -> String {
+    var seconds = seconds
+    var parts = tm()
+    gmtime_r(&seconds, &parts)
+    var text = [CChar](repeating: 0, count: 40)
+    let length = strftime(&text, text.count, "%Y-%m-%d %H:%M:%S UTC", &parts)
+    return String(decoding: text.prefix(length).map(UInt8.init(bitPattern:)), as: UTF8.self)
+}

@@ -1,0 +1,96 @@
+// Finds the paths from a leaf to the anchors. It follows names and signatures alone, and its work is bounded.
+
+import Crypto
+import Model
+
+/// Certificates from the leaf upwards, each signed by the next. It is partial unless it ends in an anchor.
+package struct CertificationPath: Sendable {
+    package enum End: Sendable {
+        case anchor(in: TrustStore)
+        /// The last certificate is self-signed, and no anchor.
+        case unknownRoot
+        case missingIssuer
+        /// The issuer is at hand, but its key does not verify the last certificate.
+        case badSignature(issuer: Certificate)
+        /// Every issuer is on the path already, or the search ran into its limits.
+        case abandoned
+    }
+
+    package let leaf: Certificate
+    package fileprivate(set) var issuers: [Certificate] = []
+    package fileprivate(set) var end = End.abandoned
+
+    package var certificates: [Certificate] { [leaf] + issuers }
+    package var last: Certificate { issuers.last ?? leaf }
+
+    /// The store that holds the anchor; nil for a partial path.
+    package var store: TrustStore? { if case .anchor(let store) = end { store } else { nil } }
+
+    package func isAnchor(_ certificate: Certificate) -> Bool { store != nil && certificate == last }
+}
+
+package struct PathSearch {
+    /// Certificates that share names can be arranged in countless ways; honest chains stay far below both limits.
+    private static let signatureChecks = 128
+    private static let pathsThroughOneCertificate = 8
+
+    private let sent: [Certificate]
+    private let anchors: [TrustStore]
+    private let stores: [TrustStore]
+    private let rules: PlatformRules
+    private var signatures: [[Certificate]: Bool] = [:]
+
+    /// Issuers come from `sent`, `anchors` and `others`; only a certificate in `anchors` can complete a path.
+    package init(sent: [Certificate], anchors: [TrustStore], others: [TrustStore] = [], rules: PlatformRules) {
+        self.sent = sent
+        self.anchors = anchors
+        stores = anchors + others
+        self.rules = rules
+    }
+
+    /// The paths that reach an anchor, shortest first, or else the one partial path that explains most. Never empty.
+    package mutating func paths(from leaf: Certificate) -> [CertificationPath] {
+        var queue = [CertificationPath(leaf: leaf)][...]
+        var visits: [Certificate: Int] = [:]
+        var ended: [CertificationPath] = []
+        while var path = queue.popFirst() {
+            let (issuers, end) = advance(path)
+            for issuer in issuers where visits[issuer, default: 0] < Self.pathsThroughOneCertificate {
+                visits[issuer, default: 0] += 1
+                var longer = path
+                longer.issuers.append(issuer)
+                queue.append(longer)
+            }
+            path.end = end
+            if issuers.isEmpty { ended.append(path) }
+        }
+        let complete = ended.filter { $0.store != nil }
+        guard complete.isEmpty else { return complete }
+        return [ended.first(where: \.last.isSelfSigned) ?? ended.last ?? CertificationPath(leaf: leaf)]
+    }
+
+    /// The certificates that can come next and, if there are none, why.
+    private mutating func advance(_ path: CertificationPath) -> (issuers: [Certificate], end: CertificationPath.End) {
+        let last = path.last
+        if last.isSelfSigned || !rules.anchorMustBeSelfSigned, let store = anchors.first(where: { $0.contains(last) }) {
+            return ([], .anchor(in: store))
+        }
+        if last.isSelfSigned { return ([], .unknownRoot) }
+        let named = stores.flatMap { $0.issuers(of: last) } + sent.filter(last.namesAsIssuer)
+        if named.isEmpty { return ([], .missingIssuer) }
+        guard path.issuers.count < Limits.chainLength else { return ([], .abandoned) }
+        var seen = Set(path.certificates)
+        let fresh = named.filter { seen.insert($0).inserted }
+        let signers = fresh.filter { isSigned(last, by: $0) }
+        let impostor = fresh.first { signatures[[last, $0]] == false }
+        return (signers, impostor.map { .badSignature(issuer: $0) } ?? .abandoned)
+    }
+
+    private mutating func isSigned(_ certificate: Certificate, by issuer: Certificate) -> Bool {
+        let link = [certificate, issuer]
+        if signatures[link] == nil, signatures.count < Self.signatureChecks {
+            signatures[link] = certificate.isSigned(by: issuer)
+        }
+        return signatures[link] == true
+    }
+}

@@ -1,0 +1,73 @@
+// The path step: an anchor is reached, and every issuer had the right to issue (RFC 5280, 6.1.4).
+
+import Crypto
+import Model
+
+extension Evaluation {
+    func pathStep(_ path: CertificationPath) -> Step {
+        let faults = [gap(in: path)].compactMap { $0 } + path.issuers.indices.flatMap { issuerFaults(at: $0, in: path) }
+        return Step("path", faults: faults, otherwise: "leads to \(path.last.name) in \(path.store?.name ?? "")")
+    }
+
+    /// Why the path stops short of an anchor.
+    private func gap(in path: CertificationPath) -> Fault? {
+        let last = path.last
+        let issuerName = last.issuer.shortName ?? "(no name)"
+        switch path.end {
+        case .anchor:
+            return nil
+        case .badSignature(let issuer) where !last.signature.isSupported:
+            return Fault(
+                .badSignature,
+                "\(issuer.name) signed \(last.name) with \(last.signature.name), unknown to this OpenSSL",
+                fix: "Serve a chain signed with RSA or ECDSA to clients that lack \(last.signature.name).")
+        case .badSignature(let issuer):
+            return Fault(
+                .badSignature, "the key of \(issuer.name) does not verify the signature on \(last.name)",
+                fix: "\(last.name) was altered, or signed by another key of that name: install the chain as issued.")
+        case .missingIssuer where path.issuers.isEmpty:
+            return Fault(
+                .incompleteChain, "\(issuerName), the leaf's issuer, was not sent and is in no store",
+                fix: "Have the server send its full chain; browsers and phones may hide the gap by finding "
+                    + "\(issuerName) themselves. If it is a private root, pass it with --cacert.")
+        case .missingIssuer:
+            return Fault(
+                .untrustedRoot, "\(issuerName), the issuer of \(last.name), is not a trusted root",
+                fix: "If you trust \(issuerName), pass it with --cacert; if it is an intermediate, have it sent.")
+        case .unknownRoot:
+            return Fault(
+                .untrustedRoot, "\(last.name) is self-signed and not a trusted root",
+                fix: "If you trust \(last.name), pass it with --cacert and add it to the client's store.")
+        case .abandoned:
+            return Fault(
+                .untrustedRoot, "the issuers of \(last.name) go round in circles or are too many to follow",
+                fix: "Have the server send only the leaf and the intermediates that lead to a trusted root.")
+        }
+    }
+
+    private func issuerFaults(at index: Int, in path: CertificationPath) -> [Fault] {
+        let issuer = path.issuers[index]
+        // A CA that certifies its own new key counts against neither kind of constraint.
+        let intermediates = path.issuers[..<index].filter { !$0.isSelfIssued }
+        var findings: [String] = []
+        switch issuer.extensions.authority {
+        case _ where issuer.extensions.defect != nil: findings.append("has \(issuer.extensions.defect ?? "")")
+        case .declared: break
+        case .implied where issuer.isSelfSigned || path.isAnchor(issuer): break
+        case .implied, .none: findings.append("is not a CA")
+        case .mayNotSign: findings.append("lacks keyCertSign in its key usage")
+        }
+        if let limit = issuer.extensions.pathLength, intermediates.count > limit {
+            findings.append("allows \(Quantity.count(limit, "intermediate")) below it, not \(intermediates.count)")
+        }
+        for subject in [path.leaf] + intermediates where issuer.extensions.hasNameConstraints {
+            let usesCommonName =
+                subject == path.leaf && rules.fallsBackToCommonName && subject.extensions.dnsNames == []
+            if let breach = subject.breach(ofConstraintsIn: issuer, includingCommonName: usesCommonName) {
+                findings.append("has name constraints that \(subject.name) breaks (\(breach))")
+            }
+        }
+        let fix = "Get the certificate from a CA that may issue it, or reissue \(issuer.name) with that right."
+        return findings.map { Fault(.invalidCA, "\(issuer.name) \($0)", fix: fix) }
+    }
+}

@@ -1,0 +1,64 @@
+import Crypto
+import Platform
+import Synchronization
+
+/// Certificates that a client holds before it connects, looked up by subject.
+package final class TrustStore: Sendable {
+    /// How messages refer to it: `the system store`, or its files.
+    package let name: String
+    private let load: @Sendable () -> [Certificate]
+    /// Folders in OpenSSL's layout, where a file is named after the hash of its subject.
+    private let folders: [String]
+    private let bySubject = Mutex<[UInt: [Certificate]]?>(nil)
+
+    /// The roots that OpenSSL would use. Nothing is read until a chain is judged.
+    package static let system = TrustStore(bundle: SystemRoots.bundle, folders: SystemRoots.folders)
+
+    /// A system store. What is missing or damaged in it is passed over, since the user did not name it.
+    package init(bundle: String, folders: [String]) {
+        name = "the system store"
+        self.folders = folders
+        load = { Certificate.pemBlocks(in: (try? File.contents(of: bundle)) ?? []).compactMap(Certificate.parse) }
+    }
+
+    package init(_ certificates: [Certificate], name: String) {
+        self.name = name
+        folders = []
+        load = { certificates }
+    }
+
+    /// From PEM or DER files.
+    package convenience init(files: [String]) throws(Failure) {
+        var certificates: [Certificate] = []
+        for file in files { certificates += try Certificate.all(inFile: file) }
+        self.init(certificates, name: files.compactMap { $0.split(separator: "/").last }.joined(separator: ", "))
+    }
+
+    package convenience init(pem: [UInt8], name: String) throws(Failure) {
+        self.init(try Certificate.all(in: pem, name: name), name: name)
+    }
+
+    package func contains(_ certificate: Certificate) -> Bool {
+        candidates(named: certificate.subject).contains(certificate)
+    }
+
+    /// Those whose name and key identifier fit; signatures are not checked.
+    package func issuers(of certificate: Certificate) -> [Certificate] {
+        candidates(named: certificate.issuer).filter(certificate.namesAsIssuer)
+    }
+
+    private func candidates(named name: DistinguishedName) -> [Certificate] {
+        var found = bySubject.withLock { index in
+            if index == nil { index = Dictionary(grouping: load(), by: \.subject.hash) }
+            return index?[name.hash] ?? []
+        }
+        for folder in folders {
+            for number in 0... {
+                let path = "\(folder)/\(name.hash.padded(to: 8, radix: 16)).\(number)"
+                guard let certificates = try? Certificate.all(inFile: path) else { break }
+                found += certificates.filter { !found.contains($0) }
+            }
+        }
+        return found
+    }
+}
