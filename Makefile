@@ -1,0 +1,25 @@
+# `make run` opens the demo; `make run ARGS=traffic.pcapng` opens a file.
+
+LIBRARIES := pkg-config ca-certificates libssl-dev libncurses-dev libnghttp2-dev zlib1g-dev libbrotli-dev libzstd-dev
+TEST_TOOLS := tmux curl openssl nginx-light iproute2 mandoc ncurses-term brotli zstd tshark python3
+CODE := Package.swift Sources Tests
+
+.PHONY: run build test lint format
+
+run: build
+	@.build/release/pinhole $(or $(ARGS),demo)
+
+# Set-up and the compiler write to stderr, so that `make run` can feed a pipe.
+build:
+	@.ci/install-packages $(LIBRARIES)
+	@swift build -c release $(SWIFT_FLAGS) >&2
+
+test:
+	@.ci/install-packages $(LIBRARIES) $(TEST_TOOLS)
+	swift test $(SWIFT_FLAGS)
+
+lint:
+	swift format lint --strict --recursive --parallel $(CODE)
+
+format:
+	swift format --in-place --recursive --parallel $(CODE)
