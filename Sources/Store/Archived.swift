@@ -1,0 +1,194 @@
+// The fields of the model that the spool keeps. A new property needs one line here.
+
+import Model
+
+extension Exchange: Archived {
+    static var blank: Self { Exchange(id: 0, started: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&id)
+        archive.field(&started)
+        archive.field(&ended)
+        archive.field(&request)
+        archive.field(&response)
+        archive.field(&interim)
+        archive.field(&problems)
+        archive.field(&isOpen)
+        archive.field(&openedConnection)
+    }
+}
+
+extension Message: Archived {
+    static var blank: Self { Message(head: .blank, started: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&head)
+        archive.field(&trailers)
+        archive.field(&body)
+        archive.field(&wireSize)
+        archive.field(&isComplete)
+        archive.field(&started)
+        archive.field(&ended)
+    }
+}
+
+extension Head: Archived {
+    static var blank: Self { Head(version: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&version)
+        archive.field(&fields)
+        archive.field(&method)
+        archive.field(&target)
+        archive.field(&authority)
+        archive.field(&scheme)
+        archive.field(&status)
+        archive.field(&reason)
+    }
+}
+
+extension Fields: Archived {
+    static var blank: Self { Fields() }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.bytes(&bytes)
+        archive.field(&entries)
+    }
+}
+
+extension Fields.Entry: Archived {
+    static var blank: Self { Self(name: .blank, value: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&name)
+        archive.field(&value)
+    }
+}
+
+extension Fields.Extent: Archived {
+    static var blank: Self { Self() }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&offset)
+        archive.field(&count)
+    }
+}
+
+extension Problem: Archived {
+    static var blank: Self { Problem(.blank, "") }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&code)
+        archive.field(&detail)
+    }
+}
+
+extension Connection: Archived {
+    static var blank: Self { Connection(id: 0, client: nil, server: nil, opened: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&id)
+        archive.field(&revision)
+        archive.field(&client)
+        archive.field(&server)
+        archive.field(&opened)
+        archive.field(&established)
+        archive.field(&closure)
+        archive.field(&tunnelTarget)
+        archive.field(&tls)
+    }
+}
+
+extension Connection.Closure: Archived {
+    static var blank: Self { Self(side: .blank, isReset: false, time: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&side)
+        archive.field(&isReset)
+        archive.field(&time)
+    }
+}
+
+extension Endpoint: Archived {
+    static var blank: Self { Endpoint(IPAddress(high: 0, low: 0), port: 0) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&address.high)
+        archive.field(&address.low)
+        archive.field(&port)
+    }
+}
+
+extension TLSSession: Archived {
+    static var blank: Self { TLSSession(started: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&version)
+        archive.field(&cipher)
+        archive.field(&sni)
+        archive.field(&alpn)
+        archive.field(&offeredALPN)
+        archive.field(&isResumed)
+        archive.bytes(&clientRandom)
+        archive.share(&chains.client)
+        archive.share(&chains.server)
+        archive.field(&certificateRequest)
+        archive.field(&alert)
+        archive.field(&keyProblem)
+        archive.field(&started)
+        archive.field(&finished)
+    }
+}
+
+extension TLSAlert: Archived {
+    static var blank: Self { TLSAlert(sender: .blank, code: 0, time: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&sender)
+        archive.field(&code)
+        archive.field(&time)
+    }
+}
+
+extension Timestamp: Archived {
+    static var blank: Self { Timestamp(nanoseconds: 0) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&nanoseconds)
+    }
+}
+
+extension Blob: Archived {
+    static var blank: Self { Blob() }
+
+    /// What is in the spool already stays where it is.
+    mutating func transfer(_ archive: inout Archive) {
+        if let spool, spool !== archive.spool { move(to: archive.spool) }
+        var (extents, tail, isCut) = (extents, tail, isCut)
+        archive.field(&extents)
+        archive.bytes(&tail)
+        archive.field(&isCut)
+        if archive.isReading { self = Blob(spool: archive.spool, extents: extents, tail: tail, isCut: isCut) }
+    }
+
+    private mutating func move(to spool: Spool) {
+        var copy = Blob()
+        forEachPiece {
+            copy.append($0, spillingTo: spool)
+            return !copy.isCut
+        }
+        self = Blob(spool: spool, extents: copy.extents, tail: copy.tail, isCut: isCut || copy.isCut)
+    }
+}
+
+extension HTTPVersion: Archived {
+    static var blank: Self { .http11 }
+}
+
+extension Side: Archived {
+    static var blank: Self { .client }
+}
+
+extension Problem.Code: Archived {
+    static var blank: Self { .gap }
+}

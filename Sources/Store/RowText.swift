@@ -1,0 +1,63 @@
+import Model
+
+/// The words of a row. What a row lacks is empty.
+package struct RowText: Equatable, Sendable {
+    package var method = ""
+    package var url = ""
+    /// With its port if the URL has one. Without a request, the server's name.
+    package var host = ""
+    /// With its query.
+    package var path = ""
+    /// A word for the response's media type, such as `json`.
+    package var mediaType = ""
+    /// Only without a request: the first problem's detail.
+    package var detail = ""
+
+    init(_ row: Row, subject: ByteView, remark: ByteView) {
+        guard row.hasRequest else {
+            (host, detail) = (subject.string, remark.string)
+            return
+        }
+        let whole = subject.from(Int(row.methodLength))
+        let rest = whole.from(whole.find(ByteView("://")).map { $0 + 3 } ?? 0)
+        let hostEnd = rest.firstIndex { $0 == UInt8(ascii: "/") || $0 == UInt8(ascii: "?") } ?? rest.count
+        method = subject.upTo(Int(row.methodLength)).fieldText
+        url = whole.fieldText
+        host = rest.upTo(hostEnd).fieldText
+        path = rest.from(hostEnd).fieldText
+        mediaType = remark.fieldText.lowercased()
+    }
+}
+
+extension ByteBuffer {
+    /// Appends a row's subject and then its remark, and returns the length of the subject.
+    mutating func append(textOf row: Row, _ exchange: borrowing Exchange, on connection: borrowing Connection) -> Int {
+        guard let head = exchange.request?.head else {
+            append(text: connection.serverName ?? "")
+            defer { append(text: exchange.problems.first?.detail ?? "") }
+            return count
+        }
+        head.fields.bytes.withView { append($0[head.method].upTo(Int(row.methodLength))) }
+        append(urlOf: head, on: connection)
+        let subjectLength = count
+        if let fields = exchange.response?.head.fields, let type = fields.extent(of: "content-type") {
+            fields.bytes.withView { append(shortName(ofMediaType: $0[type])) }
+        }
+        return subjectLength
+    }
+}
+
+private let shortNames: [(subtype: StaticString, name: StaticString)] = [
+    ("plain", "text"), ("javascript", "js"), ("octet-stream", "bin"), ("www-form-urlencoded", "form"),
+    ("form-data", "form"), ("event-stream", "sse"), ("protobuf", "proto"), ("svg+xml", "svg"), ("xhtml+xml", "html"),
+    ("grpc+proto", "grpc"), ("vnd.microsoft.icon", "icon"),
+]
+
+/// The subtype, or its structured syntax suffix (RFC 6838, 4.2.8), unless it has a more familiar name.
+private func shortName(ofMediaType value: ByteView) -> ByteView {
+    let type = value.upTo(value.find(UInt8(ascii: ";")) ?? value.count).trimmed
+    var subtype = type.from(type.find(UInt8(ascii: "/")).map { $0 + 1 } ?? 0)
+    if subtype.upTo(2).matches("x-") { subtype = subtype.from(2) }
+    if let known = shortNames.first(where: { subtype.matches($0.subtype) }) { return ByteView(known.name) }
+    return subtype.from(subtype.find(UInt8(ascii: "+")).map { $0 + 1 } ?? 0).upTo(16)
+}

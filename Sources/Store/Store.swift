@@ -1,0 +1,179 @@
+import Model
+import Synchronization
+
+/// Everything decoded so far: a row in memory for each exchange, and the rest in the spool once it has finished.
+///
+/// One thread records while others read. No lock that a reader needs is held across more than a few rows' work.
+package final class Store: ExchangeSink, Sendable {
+    /// How loading is going.
+    package struct Status: Equatable, Sendable {
+        package var bytesRead = 0
+        /// Nil when the source has no known size.
+        package var totalBytes: Int?
+        package var isLoading = false
+        package var notices: [String] = []
+        package var keyedConnections = 0
+        package var tlsConnections = 0
+        package var droppedPackets = 0
+        package fileprivate(set) var rows = 0
+        package fileprivate(set) var failures = 0
+        /// Why new rows have no headers or bodies. `notices` holds it too.
+        package fileprivate(set) var spoolFailure: String?
+
+        package init() {}
+    }
+
+    /// A row that is new, or whose time or failure has changed.
+    struct Change {
+        var id: Int
+        var started: Timestamp
+        var isFailure: Bool
+    }
+
+    private struct Place: BitwiseCopyable {
+        var offset = 0
+        var count = 0
+
+        init(_ range: Range<Int>?) { if let range { (offset, count) = (range.lowerBound, range.count) } }
+
+        var range: Range<Int> { offset..<offset + count }
+    }
+
+    private struct State: ~Copyable, @unchecked Sendable {
+        var status = Status()
+        var rows = Pages(blank: Row())
+        var arena = Arena()
+        var latestMediaType = Arena.Text()
+        var latestDetail = Arena.Text()
+        var changes = Pages<UInt32>(blank: 0)
+        var changeCount = 0
+        var openExchanges: [Int: Exchange] = [:]
+        var openConnections: [Int: Connection] = [:]
+        var exchangePlaces = Pages(blank: Place(nil))
+        var connectionPlaces = Pages(blank: Place(nil))
+    }
+
+    private struct Writer: ~Copyable, @unchecked Sendable {
+        var archive: Archive
+        var text = ByteBuffer()
+    }
+
+    /// Signalled by every change.
+    package let wakeup = Wakeup()
+    package let spool: Spool
+    private let state = Mutex(State())
+    private let writer: Mutex<Writer>
+
+    package init(spool: Spool) {
+        self.spool = spool
+        writer = Mutex(Writer(archive: Archive(spool: spool)))
+    }
+
+    package func record(_ exchange: Exchange, on connection: Connection) {
+        let row = Row(exchange, on: connection)
+        writer.withLock { writer in
+            let place = Place(exchange.isOpen ? nil : writer.archive.write(exchange))
+            writer.text.removeAll()
+            let subjectLength = writer.text.append(textOf: row, exchange, on: connection)
+            let text = writer.text.view
+            state.withLock { state in
+                if exchange.isOpen || state.rows[row.id].isOpen {
+                    state.openExchanges[row.id] = exchange.isOpen ? exchange : nil
+                }
+                state.exchangePlaces[row.id] = place
+                state.openConnections[row.connectionID] = connection
+                Self.put(row, subject: text.upTo(subjectLength), remark: text.from(subjectLength), in: &state)
+            }
+        }
+        wakeup.signal()
+    }
+
+    private static func put(_ fresh: Row, subject: ByteView, remark: ByteView, in state: inout State) {
+        var row = fresh
+        let earlier = state.rows[row.id]
+        row.subject = state.arena.store(subject, unless: earlier.subject)
+        // Neighbours mostly share a media type, or the sentence about a missing key.
+        let latest = row.hasRequest ? state.latestMediaType : state.latestDetail
+        let candidate = state.arena[earlier.remark].equals(remark) ? earlier.remark : latest
+        row.remark = state.arena.store(remark, unless: candidate)
+        if row.hasRequest { state.latestMediaType = row.remark } else { state.latestDetail = row.remark }
+        state.rows[row.id] = row
+
+        if earlier.id == 0 { state.status.rows += 1 }
+        if earlier.isFailure != row.isFailure { state.status.failures += row.isFailure ? 1 : -1 }
+        if earlier.id == 0 || earlier.isFailure != row.isFailure || earlier.started != row.started {
+            state.changes[state.changeCount] = UInt32(row.id)
+            state.changeCount += 1
+        }
+    }
+
+    package func close(_ connection: Connection) {
+        let place = Place(writer.withLock { $0.archive.write(connection) })
+        state.withLock {
+            $0.connectionPlaces[connection.id] = place
+            $0.openConnections[connection.id] = nil
+        }
+        wakeup.signal()
+    }
+
+    package var status: Status {
+        var status = state.withLock { $0.status }
+        if let failure = spool.failure {
+            status.spoolFailure = "new headers and bodies are not being kept: \(failure)"
+            status.notices += status.spoolFailure.map { [$0] } ?? []
+        }
+        return status
+    }
+
+    /// Changes the loader's part of the status. `change` runs under the store's lock.
+    package func update(_ change: (inout Status) -> Void) {
+        state.withLock { change(&$0.status) }
+        wakeup.signal()
+    }
+
+    package func row(_ id: Int) -> Row? {
+        let row = state.withLock { $0.rows[id] }
+        return row.id == 0 ? nil : row
+    }
+
+    package func text(of row: Row) -> RowText {
+        state.withLock { RowText(row, subject: $0.arena[row.subject], remark: $0.arena[row.remark]) }
+    }
+
+    /// The exchange and the latest state of its connection. What a full spool refused comes back as a `limit` problem.
+    package func detail(_ id: Int) -> (exchange: Exchange, connection: Connection)? {
+        guard let row = row(id) else { return nil }
+        let (openExchange, exchangePlace, openConnection, connectionPlace) = state.withLock {
+            let connectionID = $0.rows[id].connectionID
+            return (
+                $0.openExchanges[id], $0.exchangePlaces[id].range,
+                $0.openConnections[connectionID], $0.connectionPlaces[connectionID].range
+            )
+        }
+        let connection: Connection? = openConnection ?? Archive.read(connectionPlace, from: spool) as Connection?
+        var exchange = openExchange ?? Archive.read(exchangePlace, from: spool) as Exchange?
+        let isWhole = exchange != nil && connection != nil
+        if exchange == nil {
+            exchange = Exchange(id: id, started: row.started)
+            exchange?.isOpen = false
+        }
+        if !isWhole {
+            let cause = spool.failure?.description ?? "the spool cannot be read"
+            exchange?.problems.append(Problem(.limit, "the details of this row were not kept: \(cause)"))
+        }
+        let unknown = Connection(id: row.connectionID, client: nil, server: nil, opened: row.started)
+        return exchange.map { ($0, connection ?? unknown) }
+    }
+
+    /// The next few changes after the first `seen`, oldest first, each with its row's present state.
+    func changes(after seen: Int) -> [Change] {
+        state.withLock { state in
+            (seen..<min(state.changeCount, seen + 4096)).map { index in
+                let row = state.rows[Int(state.changes[index])]
+                return Change(id: row.id, started: row.started, isFailure: row.isFailure)
+            }
+        }
+    }
+
+    var changeCount: Int { state.withLock { $0.changeCount } }
+}
