@@ -18,14 +18,22 @@ package struct Content {
 
     /// Hands the content to `output` until that returns false, and returns what was wrong with it.
     @discardableResult package func read(_ output: (ByteView) -> Bool) -> Problem? {
-        var problem: Problem?
-        if message.body.isCut { problem = Problem(.limit, "the spool is full: only the start of the body was kept") }
+        if codings.isEmpty {
+            message.body.forEachPiece(output)
+            return spoolProblem
+        }
+        let reader = reader()
+        while let piece = reader.next(), output(piece) {}
+        return reader.problem
+    }
+
+    /// For a caller that wants the content at its own pace.
+    package func reader() -> ContentReader {
+        var problem = spoolProblem
         var formats: [Decompressor.Format] = []
         if codings.count > Limits.layerNesting {
             problem = Problem(.limit, "more than \(Limits.layerNesting) content codings; the body is shown as sent")
-        } else if isPartOfCodedContent {
-            problem = nil
-        } else {
+        } else if !isPartOfCodedContent {
             for coding in codings.reversed() {
                 guard let format = format(of: coding, after: formats) else {
                     problem = Problem(.badEncoding, "the body is not readable as \(coding); it is shown undecoded")
@@ -34,7 +42,7 @@ package struct Content {
                 formats.append(format)
             }
         }
-        return run(formats, output: output) ?? problem
+        return ContentReader(message.body, formats: formats, isCutOff: isCutOff, problem: problem)
     }
 
     /// The first `limit` bytes of the content.
@@ -63,47 +71,25 @@ package struct Content {
             default: []
             }
         return candidates.first { format in
-            let trial = Decompressor(format)
-            var produced = 0
-            _ = run(outer) { piece in
-                trial.decompress(piece) {
-                    produced += $0.count
-                    return produced < 4096
-                }
-            }
-            if trial.finishedFrames > 0 || produced >= 4096 { return true }
-            // These two have no magic number, so plain text can pass for the start of either.
+            let trial = ContentReader(message.body, formats: outer + [format], isCutOff: isCutOff, problem: nil)
+            // These two have no magic number: plain text can pass for a stored block, or for a whole empty stream.
             let isUnmarked = format == .rawDeflate || format == .brotli
-            if trial.hasFailed { return produced > 0 && !isUnmarked }
-            return isCutOff || (produced > 0 && !isUnmarked)
+            guard let decompressor = trial.innermost.decompressor else { return false }
+            var produced = 0
+            while let piece = trial.next() {
+                produced += piece.count
+                let hasExpanded = produced > trial.innermost.consumed + 64
+                let hasHeldUp = !decompressor.hasFailed || decompressor.finishedFrames > 0 || produced >= 16 << 10
+                if !isUnmarked || (hasExpanded && hasHeldUp) || produced >= 1 << 20 { return true }
+            }
+            if isUnmarked, produced == 0, decompressor.finishedFrames > 1 { return false }
+            return decompressor.isAtFrameEnd || (isCutOff && !decompressor.hasFailed)
         }
     }
 
     private var isCutOff: Bool { !message.isComplete || message.body.isCut || message.head.status == 206 }
 
-    private func run(_ formats: [Decompressor.Format], output: (ByteView) -> Bool) -> Problem? {
-        let stages = formats.map(Decompressor.init)
-        var sizes = [Int](repeating: 0, count: stages.count)
-        var isStopped = false
-        var isOverLimit = false
-        func feed(_ piece: ByteView, to index: Int) -> Bool {
-            guard index < stages.count else {
-                isStopped = !output(piece)
-                return !isStopped
-            }
-            return stages[index].decompress(piece) { decoded in
-                let allowed = decoded.upTo(Limits.decodedBody - sizes[index])
-                sizes[index] += allowed.count
-                if allowed.count < decoded.count { isOverLimit = true }
-                return feed(allowed, to: index + 1) && !isOverLimit
-            }
-        }
-        message.body.forEachPiece { feed($0, to: 0) }
-
-        if isOverLimit { return Problem(.limit, "the body decompresses to more than 1 GiB; the rest is left out") }
-        guard !isStopped, !isCutOff, let broken = stages.first(where: { !$0.isAtFrameEnd }) else { return nil }
-        let fault =
-            !broken.hasFailed ? "ends early" : broken.finishedFrames > 0 ? "is followed by other bytes" : "is damaged"
-        return Problem(.badEncoding, "the compressed data \(fault) after \(sizes.last ?? 0) decoded bytes")
+    private var spoolProblem: Problem? {
+        message.body.isCut ? Problem(.limit, "the spool is full: only the start of the body was kept") : nil
     }
 }

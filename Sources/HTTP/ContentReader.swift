@@ -1,0 +1,80 @@
+import Compression
+import Model
+
+/// Pulls a body through its decompressors a piece at a time, in constant memory. `Content.reader()` makes one.
+package final class ContentReader {
+    /// The stored body, or a decompressor that reads from the stage before it.
+    final class Stage {
+        let decompressor: Decompressor?
+        /// Bytes taken from the stage before, and bytes handed on.
+        var consumed = 0
+        var produced = 0
+        fileprivate var output = ByteBuffer()
+
+        init(_ decompressor: Decompressor?) { self.decompressor = decompressor }
+    }
+
+    private static let pieceSize = 64 << 10
+    private let body: Blob
+    private let isCutOff: Bool
+    private let stages: [Stage]
+    private var isOverLimit = false
+    /// What is wrong with the content, as far as it has been read.
+    package private(set) var problem: Problem?
+
+    init(_ body: Blob, formats: [Decompressor.Format], isCutOff: Bool, problem: Problem?) {
+        self.body = body
+        self.isCutOff = isCutOff
+        self.problem = problem
+        stages = [Stage(nil)] + formats.map { Stage(Decompressor($0)) }
+    }
+
+    /// How many of the codings, counted from the last one applied, are being removed.
+    package var removedCodings: Int { stages.count - 1 }
+    var innermost: Stage { stages[removedCodings] }
+
+    /// The next piece, valid until the next call; nil at the end.
+    package func next() -> ByteView? {
+        if refill(removedCodings) { return innermost.output.view }
+        problem = fault ?? problem
+        return nil
+    }
+
+    /// Replaces a stage's output. Returns false if there is no more.
+    private func refill(_ index: Int) -> Bool {
+        let stage = stages[index]
+        stage.output.removeAll()
+        if let decompressor = stage.decompressor {
+            let source = stages[index - 1]
+            // A decompressor may hold output back, so it is asked before more input is fetched.
+            repeat {
+                var input = source.output.view
+                let room = stage.output.reserve(Self.pieceSize)
+                let count = decompressor.step(&input, into: room, capacity: Self.pieceSize)
+                stage.consumed += source.output.count - input.count
+                source.output.consume(source.output.count - input.count)
+                stage.output.commit(min(count, Limits.decodedBody - stage.produced))
+                if stage.output.count < count { isOverLimit = true }
+            } while stage.output.isEmpty && !decompressor.hasFailed && !isOverLimit
+                && (!source.output.isEmpty || refill(index - 1))
+        } else {
+            body.forEachPiece(in: stage.produced..<stage.produced + Self.pieceSize) {
+                stage.output.append($0)
+                return true
+            }
+        }
+        stage.produced += stage.output.count
+        return !stage.output.isEmpty
+    }
+
+    private var fault: Problem? {
+        if isOverLimit { return Problem(.limit, "the body decompresses to more than 1 GiB; the rest is left out") }
+        let decompressors = stages.compactMap(\.decompressor)
+        guard !isCutOff,
+            let broken = decompressors.first(where: \.hasFailed) ?? decompressors.first(where: { !$0.isAtFrameEnd })
+        else { return nil }
+        let fault =
+            !broken.hasFailed ? "ends early" : broken.finishedFrames > 0 ? "is followed by other bytes" : "is damaged"
+        return Problem(.badEncoding, "the compressed data \(fault) after \(innermost.produced) decoded bytes")
+    }
+}

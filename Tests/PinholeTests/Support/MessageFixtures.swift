@@ -1,0 +1,21 @@
+import Model
+
+extension Message {
+    /// A 200 response with this body, which goes to a spool if it is large.
+    init(body bytes: [UInt8], fields: [(name: String, value: String)], isComplete: Bool = true) {
+        var head = Head(version: .http2)
+        (head.fields, head.status) = (Fields(fields), 200)
+        self.init(head: head, started: Timestamp(seconds: 0))
+        bytes.withView { body.append($0, spillingTo: Spool()) }
+        (wireSize, self.isComplete) = (bytes.count, isComplete)
+    }
+}
+
+/// What a shell command writes when it reads `input`.
+func piped(_ input: [UInt8], through command: String) throws -> [UInt8] {
+    let scratch = try Scratch()
+    try scratch.write("input", input)
+    let outcome = try shell("set -o pipefail; <input \(command)", in: scratch.path)
+    guard outcome.status == 0 else { throw Failure("\(command): \(outcome.errors)") }
+    return outcome.bytes
+}
