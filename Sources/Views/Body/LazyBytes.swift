@@ -1,0 +1,52 @@
+import Model
+
+/// Content of any size with random access. What has to be computed is computed once, only as far as it is read, and
+/// kept in a spool that goes away with this object.
+final class LazyBytes {
+    private var blob: Blob
+    private var produce: (() -> ByteView?)?
+    private let spool = Spool()
+    private var window = ByteBuffer()
+    private var windowStart = 0
+
+    init(_ blob: Blob) { self.blob = blob }
+
+    /// `produce` gives piece after piece, and nil at the end.
+    init(produce: @escaping () -> ByteView?) {
+        blob = Blob()
+        self.produce = produce
+    }
+
+    /// Why the content stops short, if there was no room to keep it.
+    var failure: Failure? { blob.isCut ? spool.failure : nil }
+
+    /// Computes all of the content.
+    func count() -> Int {
+        extend(to: .max)
+        return blob.count
+    }
+
+    /// Valid until the next call. It is shorter than `count` only at the end of the content.
+    func view(at offset: Int, count: Int) -> ByteView {
+        let windowEnd = windowStart + window.count
+        let isLast = produce == nil && windowEnd >= blob.count
+        if offset < windowStart || (offset + count > windowEnd && !isLast) { load(offset..<offset + count + 65536) }
+        return window.view.slice(offset - windowStart, count)
+    }
+
+    private func load(_ range: Range<Int>) {
+        extend(to: range.upperBound)
+        window.removeAll()
+        windowStart = range.lowerBound
+        blob.forEachPiece(in: range) {
+            window.append($0)
+            return true
+        }
+    }
+
+    private func extend(to end: Int) {
+        while blob.count < end, produce != nil {
+            if !blob.isCut, let piece = produce?() { blob.append(piece, spillingTo: spool) } else { produce = nil }
+        }
+    }
+}

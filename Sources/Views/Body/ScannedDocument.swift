@@ -1,0 +1,65 @@
+import Screen
+
+/// A place in some content from which lines can be read. A copy resumes from the same place.
+protocol LineScanner {
+    /// Passes one line, which is left empty unless `isShown`. Nil at the end.
+    mutating func next(isShown: Bool) -> Line?
+}
+
+/// Random access to a scanner's lines in bounded memory: a few formatted pages, and copies of the scanner to resume from.
+final class ScannedDocument<Scanner: LineScanner>: Document {
+    private let pageSize = 64
+    private var pages: [Int: [Line]] = [:]
+    /// The scanner before every `spacing`th line. When there are too many, every other one goes.
+    private var checkpoints: [Scanner]
+    private var spacing = 64
+    /// Where the last scan stopped, so that reading on costs nothing extra.
+    private var scanner: Scanner
+    private var position = 0
+    private var count: Int?
+
+    init(_ scanner: Scanner) {
+        self.scanner = scanner
+        checkpoints = [scanner]
+    }
+
+    func line(at index: Int) -> Line? {
+        guard index >= 0, index < count ?? .max else { return nil }
+        let (number, place) = index.quotientAndRemainder(dividingBy: pageSize)
+        if pages[number] == nil {
+            if pages.count >= 16 { pages = pages.filter { abs($0.key - number) < 4 } }
+            seek(to: number * pageSize)
+            pages[number] = (0..<pageSize).compactMap { _ in step(isShown: true) }
+        }
+        return pages[number]?.dropFirst(place).first
+    }
+
+    func lineCount() -> Int {
+        if count == nil { seek(to: .max) }
+        return count ?? position
+    }
+
+    private func seek(to index: Int) {
+        let nearest = min(index / spacing, checkpoints.count - 1)
+        if position > index || position < nearest * spacing {
+            (scanner, position) = (checkpoints[nearest], nearest * spacing)
+        }
+        while position < index, step(isShown: false) != nil {}
+    }
+
+    private func step(isShown: Bool) -> Line? {
+        guard let line = scanner.next(isShown: isShown) else {
+            count = position
+            return nil
+        }
+        position += 1
+        if position == checkpoints.count * spacing {
+            checkpoints.append(scanner)
+            if checkpoints.count > 2048 {
+                checkpoints = stride(from: 0, to: checkpoints.count, by: 2).map { checkpoints[$0] }
+                spacing *= 2
+            }
+        }
+        return line
+    }
+}

@@ -1,0 +1,42 @@
+import Model
+import Screen
+
+/// Text in its charset, line by line, with tabs expanded.
+enum TextViewer: Viewer {
+    static func fit(_ body: Body) -> Fit? { body.isText ? .anyText : nil }
+    static func render(_ body: Body) -> any Document { ScannedDocument(TextScanner(text: body.text)) }
+}
+
+/// Reads UTF-8 with LF or CRLF line ends.
+struct TextScanner: LineScanner {
+    /// A longer line or token goes on in the next line, so that wrapping one is always quick.
+    static var pieceSize: Int { 4096 }
+    let text: LazyBytes
+    var offset = 0
+
+    mutating func next(isShown: Bool) -> Line? {
+        let ahead = text.view(at: offset, count: Self.pieceSize + 2)
+        guard !ahead.isEmpty else { return nil }
+        let piece: ByteView
+        if let end = ahead.find(.lineFeed) {
+            piece = ahead.upTo(ahead[end - 1] == .carriageReturn ? end - 1 : end)
+            offset += end + 1
+        } else {
+            piece = ahead.wholeCharacters(upTo: Self.pieceSize)
+            offset += piece.count
+        }
+        return isShown ? Line(expandingTabs(piece.string)) : Line()
+    }
+
+    private func expandingTabs(_ text: String) -> String {
+        guard text.utf8.contains(9) else { return text }
+        var expanded = ""
+        var column = 0
+        for character in text {
+            let width = character == "\t" ? 8 - column % 8 : 1
+            expanded += character == "\t" ? String(repeating: " ", count: width) : String(character)
+            column += width
+        }
+        return expanded
+    }
+}

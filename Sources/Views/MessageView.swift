@@ -1,0 +1,131 @@
+import HTTP
+import Model
+import Screen
+
+package enum BodyMode: CaseIterable, Sendable {
+    /// By the viewer that fits best, as plain text, or as bytes. Content codings are removed in all three.
+    case pretty, raw, hex
+}
+
+/// The header and body panes of a request or a response.
+package enum MessageView {
+    package static func head(
+        of side: Side, _ exchange: Exchange, _ connection: Connection, trustSummary: Line?
+    ) -> any Document {
+        var first = Line(absence(of: side, in: exchange), .dim)
+        if let head = exchange[side]?.head {
+            first = side == .client ? requestLine(head, url: exchange.url(on: connection) ?? "") : statusLine(head)
+            first.append("   " + head.version.name, .dim)
+        }
+        if let tls = connection.tls {
+            let version = tls.versionName ?? ""
+            first.append(
+                "   " + (version.isEmpty ? "TLS" : version.hasPrefix("SSL") ? version : "TLS " + version), .dim)
+        }
+        if let trustSummary { first.runs += Line("   ").runs + trustSummary.runs }
+
+        var lines = [first.hanging(2)]
+        lines += exchange.problems.map { Line("! \($0.code.rawValue): ", .bad).adding($0.detail).hanging(2) }
+        for head in side == .server ? exchange.interim : [] {
+            lines.append(statusLine(head).adding("   interim response", .dim))
+            lines += fieldLines(head.fields, indent: "  ")
+        }
+        if let message = exchange[side] {
+            lines += fieldLines(message.head.fields)
+            if !message.trailers.isEmpty { lines += [Line("Trailers", .heading)] + fieldLines(message.trailers) }
+        }
+        return LinesDocument(lines)
+    }
+
+    /// Reads only the start of the body. Keep the document while it is on screen: it holds what has been decoded.
+    package static func body(of side: Side, _ exchange: Exchange, mode: BodyMode) -> any Document {
+        guard let message = exchange[side] else { return LinesDocument([]) }
+        var notes: [Line] = []
+        if !message.isComplete {
+            let size = Quantity.size(message.wireSize)
+            notes.append(
+                exchange.isOpen
+                    ? .note("in progress: \(size) so far", .dim) : .note("incomplete: \(size) of the body captured"))
+        }
+        guard !message.body.isEmpty else {
+            let isWhole = message.wireSize == 0
+            return LinesDocument(
+                isWhole && !notes.isEmpty ? notes : [.note(isWhole ? "no body" : "the body was not kept", .dim)])
+        }
+
+        let content = Content(of: message)
+        let reader = content.reader()
+        let removed = content.codings.suffix(reader.removedCodings)
+        let body = Body(
+            removed.isEmpty ? LazyBytes(message.body) : LazyBytes(produce: reader.next), fields: message.head.fields)
+        if !removed.isEmpty {
+            notes.append(
+                .note("\(removed.joined(separator: ", ")) removed; \(Quantity.size(message.body.count)) as sent", .dim))
+        } else if !content.codings.isEmpty, reader.problem == nil {
+            notes.append(.note("a range from the middle of compressed content, shown as sent"))
+        }
+        if let charset = body.unknownCharset, mode != .hex {
+            notes.append(.note("unknown charset \(charset); read as UTF-8"))
+        }
+
+        let viewer: any Viewer.Type =
+            switch mode {
+            case .pretty: body.viewer
+            case .raw: TextViewer.self
+            case .hex: HexViewer.self
+            }
+        return NotedDocument(viewer.render(body), notes: notes) {
+            let failure = (body.content.failure ?? body.text.failure).map {
+                Problem(.limit, "the rest is left out: \($0)")
+            }
+            return [reader.problem, failure].compactMap { $0.map { .note("\($0.code.rawValue): \($0.detail)") } }
+        }
+    }
+
+    private static func absence(of side: Side, in exchange: Exchange) -> String {
+        if side == .server, exchange.isOpen, exchange.request != nil { return "Waiting for the response" }
+        return side == .client ? "No request was captured" : "No response was captured"
+    }
+
+    private static func requestLine(_ head: Head, url: String) -> Line {
+        (head.method.isEmpty ? Line("Unknown method", .dim) : Line(head.methodText, .method)).adding(" ").adding(
+            url, .link)
+    }
+
+    private static func statusLine(_ head: Head) -> Line {
+        guard head.status != 0 else { return Line("Unknown status", .dim) }
+        let reason = head.reason.isEmpty ? ReasonPhrase.standard[head.status] : head.reasonText
+        let role: Role = head.status >= 400 ? .bad : head.status >= 300 ? .warning : head.status >= 200 ? .good : .text
+        return Line("\(head.status)" + (reason.map { " " + $0 } ?? ""), role)
+    }
+
+    private static func fieldLines(_ fields: Fields, indent: String = "") -> [Line] {
+        fields.pairs.map {
+            Line(indent + $0.name, .key).adding(": ", .punctuation).adding($0.value).hanging(indent.count + 2)
+        }
+    }
+}
+
+/// A document under some notes. Faults that show only as more of it is decoded are noted at its end.
+private final class NotedDocument: Document {
+    private let document: any Document
+    private let notes: [Line]
+    private let faults: () -> [Line]
+
+    init(_ document: any Document, notes: [Line], faults: @escaping () -> [Line]) {
+        self.document = document
+        self.notes = notes + faults()
+        self.faults = faults
+    }
+
+    private var lateNotes: [Line] { faults().filter { !notes.contains($0) } }
+
+    func line(at index: Int) -> Line? {
+        guard index >= notes.count else { return index < 0 ? nil : notes[index] }
+        if let line = document.line(at: index - notes.count) { return line }
+        let past = index - notes.count - document.lineCount()
+        return lateNotes.dropFirst(max(past, 0)).first
+    }
+
+    func lineCount() -> Int { notes.count + document.lineCount() + lateNotes.count }
+}
