@@ -11,6 +11,8 @@ package struct Line: Equatable, Sendable {
     package struct Run: Equatable, Sendable {
         package var text: String
         package var role: Role
+        package var foreground: RGB?
+        package var background: RGB?
     }
 
     package var runs: [Run] = []
@@ -23,6 +25,11 @@ package struct Line: Equatable, Sendable {
 
     package mutating func append(_ text: String, _ role: Role = .text) {
         if !text.isEmpty { runs.append(Run(text: text, role: role)) }
+    }
+
+    /// Appends text in colours of its own, which no theme changes.
+    package mutating func append(_ text: String, foreground: RGB, background: RGB) {
+        runs.append(Run(text: text, role: .text, foreground: foreground, background: background))
     }
 
     package func adding(_ text: String, _ role: Role = .text) -> Line {

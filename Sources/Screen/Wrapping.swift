@@ -1,0 +1,30 @@
+extension Line {
+    /// Rows of at most `width` columns, and at least one. A row breaks after a space if it has one in its second half.
+    package func wrapped(to width: Int) -> [[Cell]] {
+        let cells = cells()
+        let indent = Swift.max(0, Swift.min(hangingIndent, width / 2))
+        var rows: [[Cell]] = []
+        var start = 0
+        repeat {
+            let margin = rows.isEmpty ? 0 : indent
+            var end = start
+            var used = margin
+            // The first cell is taken even if it does not fit, so that every row makes progress.
+            while end < cells.count, end == start || used + cells[end].width <= width {
+                used += cells[end].width
+                end += 1
+            }
+            var next = end
+            if end < cells.count {
+                if cells[end].text == " " {
+                    next += 1
+                } else if let space = cells[(start + end) / 2..<end].lastIndex(where: { $0.text == " " }) {
+                    (end, next) = (space + 1, space + 1)
+                }
+            }
+            rows.append(Array(repeating: .blank(), count: margin) + cells[start..<end])
+            start = next
+        } while start < cells.count
+        return rows
+    }
+}

@@ -1,0 +1,47 @@
+import CNcurses
+import Screen
+
+/// Turns what ncurses has read into `Input`, dropping keys that have no name here.
+enum Keyboard {
+    private static let named: [Int32: Key] = [
+        KEY_UP: .up, KEY_DOWN: .down, KEY_LEFT: .left, KEY_RIGHT: .right, KEY_PPAGE: .pageUp, KEY_NPAGE: .pageDown,
+        KEY_HOME: .home, KEY_END: .end, KEY_ENTER: .enter, KEY_BTAB: .backTab, KEY_BACKSPACE: .backspace,
+        KEY_DC: .delete,
+    ]
+
+    /// Nil when nothing more is waiting.
+    static func next() -> Input? {
+        var code: wint_t = 0
+        while case let kind = wget_wch(ph_window(), &code), kind != ERR {
+            if kind != KEY_CODE_YES {
+                if code == 0x1B, skipUnknownSequence() { continue }
+                if let scalar = Unicode.Scalar(UInt32(code)) { return .key(Key(typed: scalar)) }
+            } else if code == KEY_MOUSE {
+                if let input = mouse() { return input }
+            } else if let key = named[Int32(code)] {
+                return .key(key)
+            }
+        }
+        return nil
+    }
+
+    /// Discards the rest of a control sequence that terminfo does not list, whose bytes would act as keys.
+    private static func skipUnknownSequence() -> Bool {
+        var code = wgetch(ph_window())
+        guard code == UInt8(ascii: "[") else {
+            if code != ERR { ungetch(code) }
+            return false
+        }
+        repeat { code = wgetch(ph_window()) } while (0x20..<0x40).contains(code)
+        return true
+    }
+
+    private static func mouse() -> Input? {
+        var event = MEVENT()
+        guard getmouse(&event) == OK else { return nil }
+        let (x, y) = (Int(event.x), Int(event.y))
+        if event.bstate & PH_CLICK != 0 { return .click(x: x, y: y) }
+        guard event.bstate & (PH_WHEEL_UP | PH_WHEEL_DOWN) != 0 else { return nil }
+        return .wheel(x: x, y: y, rows: event.bstate & PH_WHEEL_UP != 0 ? -3 : 3)
+    }
+}
