@@ -1,0 +1,58 @@
+import Model
+import Trust
+import Views
+
+/// The selected row, with a pane for each part that has been looked at. Panes keep their position as the row grows.
+package final class Detail {
+    package private(set) var exchange: Exchange
+    package private(set) var connection: Connection
+    private let judge: ChainJudge
+    private var panes: [Part: Pane] = [:]
+    /// Panes whose documents are rebuilt when next shown.
+    private var stale: Set<Part> = []
+
+    var bodyMode: BodyMode {
+        didSet { for side in Side.allCases { panes[.body(side)] = nil } }
+    }
+
+    init(_ exchange: Exchange, on connection: Connection, judge: ChainJudge, bodyMode: BodyMode) {
+        self.exchange = exchange
+        self.connection = connection
+        self.judge = judge
+        self.bodyMode = bodyMode
+    }
+
+    /// A connection that carried no message, so that only its handshake has anything to show.
+    var isBareHandshake: Bool { exchange.request == nil && exchange.response == nil }
+
+    package func pane(_ part: Part) -> Pane {
+        let isStale = stale.remove(part) != nil
+        if isStale { panes[part]?.document = document(part) }
+        let pane = panes[part] ?? Pane(document(part))
+        panes[part] = pane
+        return pane
+    }
+
+    func update(_ fresh: Exchange, on connection: Connection) {
+        let isRestated = fresh.isOpen != exchange.isOpen || fresh.problems != exchange.problems
+        for side in Side.allCases {
+            let (old, new) = (exchange[side], fresh[side])
+            if isRestated || old?.wireSize != new?.wireSize || old?.isComplete != new?.isComplete {
+                stale.insert(.body(side))
+            }
+        }
+        if isRestated || fresh.isOpen || connection.revision != self.connection.revision {
+            stale.formUnion([.head(.client), .head(.server), .tls])
+        }
+        (exchange, self.connection) = (fresh, connection)
+    }
+
+    private func document(_ part: Part) -> any Document {
+        switch part {
+        case .head(let side):
+            MessageView.head(of: side, exchange, connection, trustSummary: TLSView.summary(connection, judge))
+        case .body(let side): MessageView.body(of: side, exchange, mode: bodyMode)
+        case .tls: TLSView.document(exchange, connection, judge: judge)
+        }
+    }
+}

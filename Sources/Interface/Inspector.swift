@@ -1,0 +1,102 @@
+import Model
+import Screen
+import Store
+import Trust
+import Views
+
+/// The state of the interface: input changes it and `draw` renders it. It does no I/O on the terminal.
+package final class Inspector {
+    package let store: Store
+    package let title: String
+    package let judge: ChainJudge
+    package let list: RowList
+    package internal(set) var theme: Theme
+    package private(set) var status = Store.Status()
+    package private(set) var detail: Detail?
+    package private(set) var tab = Tab.response
+    package private(set) var hasQuit = false
+
+    /// The pane that keys go to; nil for the list.
+    package var focus: Part? {
+        didSet { if let focus, focus.tab != tab { show(focus.tab) } }
+    }
+
+    let themes: ThemeLibrary
+    var isZoomed = false
+    var bodyMode = BodyMode.pretty { didSet { detail?.bodyMode = bodyMode } }
+    /// The size of the last frame, and what a click on it would hit.
+    var bounds = Rect()
+    var targets: [(area: Rect, target: Target)] = []
+    private(set) var overlays: [any Overlay] = []
+    private(set) var message: Line?
+    /// The tab that rows open on, unless they hold only a handshake.
+    private var preferredTab = Tab.response
+
+    package init(store: Store, title: String, judge: ChainJudge, themes: ThemeLibrary, theme: Theme) {
+        self.store = store
+        self.title = title
+        self.judge = judge
+        self.themes = themes
+        self.theme = theme
+        list = RowList(Listing(store))
+        refresh()
+    }
+
+    /// Takes in what has changed in the store.
+    package func refresh() {
+        // Read first, so that a status that says "loaded" never comes with an unfinished list.
+        status = store.status
+        list.refresh()
+        if let detail, detail.exchange.id == list.selectedID,
+            let (exchange, connection) = store.detail(detail.exchange.id)
+        {
+            let wasBare = detail.isBareHandshake
+            detail.update(exchange, on: connection)
+            if wasBare, !detail.isBareHandshake { showForThisRow(preferredTab) }
+        }
+        openSelection()
+    }
+
+    package func handle(_ input: Input) {
+        message = nil
+        list.hold()
+        if let overlay = overlays.last, input != .key(.control("c")) {
+            overlay.handle(input, in: self)
+        } else if case .key(let key) = input {
+            Action.bound(to: key)?.perform(self)
+        } else {
+            handleMouse(input)
+        }
+        openSelection()
+    }
+
+    package func present(_ overlay: any Overlay) { overlays.append(overlay) }
+    package func dismiss(_ overlay: any Overlay) { overlays.removeAll { $0 === overlay } }
+    package func quit() { hasQuit = true }
+
+    /// Shows `text` in place of the hints until the next input.
+    package func say(_ text: String, _ role: Role = .text) { message = Line(" " + text, role) }
+
+    /// Shows `tab` for this row and the ones after it.
+    package func show(_ tab: Tab) {
+        preferredTab = tab
+        showForThisRow(tab)
+    }
+
+    func showForThisRow(_ tab: Tab) {
+        let level = focus.flatMap(self.tab.parts.firstIndex) ?? 0
+        self.tab = tab
+        if let focus, focus.tab != tab { self.focus = tab.parts[min(level, tab.parts.count - 1)] }
+    }
+
+    package var focusedPane: Pane? { focus.flatMap { detail?.pane($0) } }
+    var focused: any Scrollable { focusedPane ?? list }
+
+    /// Makes the detail follow the list's cursor.
+    func openSelection() {
+        guard detail?.exchange.id != list.selectedID else { return }
+        detail = list.selectedID.flatMap(store.detail).map { Detail($0, on: $1, judge: judge, bodyMode: bodyMode) }
+        if detail == nil { focus = nil }
+        showForThisRow(detail?.isBareHandshake == true ? .tls : preferredTab)
+    }
+}

@@ -1,0 +1,93 @@
+// Divides a frame of any size between the bars, the list and the panes. Only what is in view is touched.
+
+import Screen
+
+extension Inspector {
+    private static let sideBySideWidth = 140
+
+    /// From left to right.
+    var visibleTabs: [Tab] {
+        let pair = [Tab.request, .response]
+        return bounds.width >= Self.sideBySideWidth && pair.contains(tab) ? pair : [tab]
+    }
+
+    package func draw(on grid: inout Grid) {
+        bounds = grid.bounds
+        targets = []
+        var rest = bounds
+        drawStatus(in: rest.takeTop(1), on: &grid)
+        let bottomLine = rest.takeBottom(1)
+        grid.drawBar(message ?? hints(width: bottomLine.width), in: bottomLine)
+        if let detail {
+            drawNotices(in: &rest, on: &grid)
+            drawList(in: rest.takeTop(listHeight(of: rest.height)), on: &grid)
+            drawDetail(detail, in: rest, on: &grid)
+        } else {
+            drawEmptyList(in: rest, on: &grid)
+        }
+        for overlay in overlays {
+            let area = overlay.extent == .fullScreen ? bounds : bottomLine
+            grid.fill(area)
+            overlay.draw(in: area, on: &grid)
+        }
+    }
+
+    private func listHeight(of height: Int) -> Int {
+        if isZoomed { return focus == nil ? height : 0 }
+        let share = max(1, height / 3)
+        return status.isLoading ? share : min(share, list.listing.count)
+    }
+
+    private func drawList(in area: Rect, on grid: inout Grid) {
+        list.draw(in: area, on: &grid, isFocused: focus == nil)
+        targets.append((area, .list))
+    }
+
+    private func drawDetail(_ detail: Detail, in area: Rect, on grid: inout Grid) {
+        guard !area.isEmpty else { return }
+        var rest = area
+        drawTabs(in: rest.takeTop(1), on: &grid)
+        if isZoomed, let focus { return drawPane(focus, of: detail, in: rest, on: &grid) }
+
+        let tabs = visibleTabs
+        let width = (rest.width - 2 * (tabs.count - 1)) / tabs.count
+        // The upper panes share a height, so that the lower ones start level.
+        let upperHeight = tabs.filter { $0.parts.count > 1 }
+            .map { detail.pane($0.parts[0]).height(atWidth: width, limit: (rest.height - 1) / 2) }.reduce(1, max)
+        for tab in tabs {
+            var column = rest.takeLeft(width)
+            var gap = rest.takeLeft(2)
+            if tab != tabs.last { grid.fill(gap.takeLeft(1), with: "│", .dim) }
+            for part in tab.parts {
+                if part != tab.parts.first { drawRule(above: part, in: column.takeTop(1), on: &grid) }
+                let height = part == tab.parts.last ? column.height : upperHeight
+                drawPane(part, of: detail, in: column.takeTop(height), on: &grid)
+            }
+        }
+    }
+
+    private func drawPane(_ part: Part, of detail: Detail, in area: Rect, on grid: inout Grid) {
+        detail.pane(part).draw(in: area, on: &grid, showsCursor: focus == part)
+        targets.append((area, .pane(part)))
+    }
+
+    private func drawRule(above part: Part, in area: Rect, on grid: inout Grid) {
+        grid.fill(area, with: "─", .dim)
+        grid.draw(Line("─ ", .dim).adding("Body, \(bodyMode) ", focus == part ? .heading : .dim), in: area)
+    }
+
+    /// The current tab is in brackets. When the names do not fit, the other tabs show only their numbers.
+    private func drawTabs(in area: Rect, on grid: inout Grid) {
+        grid.fill(area, with: "─", .dim)
+        let fits = Tab.allCases.reduce(0) { $0 + $1.title.count + 5 } <= area.width
+        var rest = area
+        for each in Tab.allCases {
+            let name = "\(each.number) \(each.title)"
+            let label = each == tab ? Line("[\(name)]", .heading) : Line(fits ? " \(name) " : "\(each.number)", .dim)
+            _ = rest.takeLeft(1)
+            let place = rest.takeLeft(label.width)
+            grid.draw(label, in: place)
+            targets.append((place, .tab(each)))
+        }
+    }
+}

@@ -1,0 +1,31 @@
+import Screen
+import Views
+
+/// A document on the whole screen, scrolled by the usual keys.
+package final class Pager: Overlay {
+    package let extent = OverlayExtent.fullScreen
+    private let title: String
+    private let pane: Pane
+
+    package init(_ title: String, _ document: any Document) {
+        self.title = title
+        pane = Pane(document)
+    }
+
+    package func draw(in area: Rect, on grid: inout Grid) {
+        var rest = area
+        grid.drawBar(Line(" " + title, .heading), in: rest.takeTop(1))
+        grid.drawBar(
+            Line(" q", .heading).adding(" back  ").adding("j k", .heading).adding(" move"), in: rest.takeBottom(1))
+        pane.draw(in: rest, on: &grid, showsCursor: true)
+    }
+
+    package func handle(_ input: Input, in inspector: Inspector) {
+        switch input {
+        case .key("q"), .key(.escape), .key("?"): inspector.dismiss(self)
+        case .key(let key): if let motion = Action.bound(to: key)?.motion { pane.apply(motion) }
+        case .wheel(_, _, let rows): pane.scroll(by: rows)
+        case .click(let x, let y): if pane.area.contains(x: x, y: y) { pane.click(y: y) }
+        }
+    }
+}

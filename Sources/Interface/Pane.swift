@@ -1,0 +1,117 @@
+import Screen
+import Views
+
+/// A window on a document, with a line cursor. Only the lines in view are asked for and wrapped.
+package final class Pane: Scrollable {
+    /// One screen row of a wrapped line.
+    private struct Place: Comparable {
+        var line = 0
+        var row = 0
+
+        static func < (a: Place, b: Place) -> Bool { (a.line, a.row) < (b.line, b.row) }
+    }
+
+    /// Replacing it keeps the position, as far as the new one reaches.
+    package var document: any Document { didSet { wrapped = [:] } }
+    private(set) var area = Rect(width: 80, height: 1)
+    private var top = Place()
+    private var cursor = Place()
+    private var wrapped: [Int: [[Cell]]] = [:]
+
+    package init(_ document: any Document) { self.document = document }
+
+    /// The index in the document of the line under the cursor.
+    package var cursorLine: Int {
+        get { cursor.line }
+        set {
+            cursor = clamped(Place(line: max(newValue, 0)))
+            reveal()
+        }
+    }
+
+    func move(by rows: Int) {
+        cursor = place(rows, from: clamped(cursor))
+        reveal()
+    }
+
+    func scroll(by rows: Int) {
+        top = place(rows, from: clamped(top))
+        move(by: rows)
+    }
+
+    func moveToStart() { cursorLine = 0 }
+
+    func moveToEnd() {
+        cursor = clamped(Place(line: max(document.lineCount() - 1, 0), row: .max))
+        reveal()
+    }
+
+    func click(y: Int) { cursor = place(y - area.y, from: clamped(top)) }
+
+    /// How many rows the document takes at `width`, up to `limit`.
+    func height(atWidth width: Int, limit: Int) -> Int {
+        resize(to: Rect(x: area.x, y: area.y, width: width, height: area.height))
+        return places(from: Place()).prefix(max(limit, 0)).count { _ in true }
+    }
+
+    /// The last column holds arrows where there is more above or below.
+    func draw(in area: Rect, on grid: inout Grid, showsCursor: Bool) {
+        guard !area.isEmpty else { return }
+        resize(to: area)
+        cursor = clamped(cursor)
+        reveal()
+        var text = area
+        let gutter = text.takeRight(1)
+        for (index, place) in places(from: top).prefix(area.height + 1).enumerated() {
+            grid.draw(rows(of: place.line)[place.row], in: text.row(index))
+            if showsCursor, place == cursor { grid.highlight(text.row(index), .selection) }
+            if index == area.height { grid.draw(Line("↓", .dim), in: gutter.row(index - 1)) }
+            if index == 0, place != Place() { grid.draw(Line("↑", .dim), in: gutter) }
+        }
+    }
+
+    private func resize(to area: Rect) {
+        if area.width != self.area.width { wrapped = [:] }
+        self.area = area
+    }
+
+    /// Brings the cursor into view, and leaves no blank rows below the end that could show text.
+    private func reveal() {
+        let span = max(area.height - 1, 0)
+        top = max(min(clamped(top), cursor), place(-span, from: cursor))
+        top = place(-span, from: place(span, from: top))
+    }
+
+    /// Empty past the end.
+    private func rows(of line: Int) -> [[Cell]] {
+        if let rows = wrapped[line] { return rows }
+        if wrapped.count > 4 * area.height + 64 { wrapped = [:] }
+        let rows = document.line(at: line)?.wrapped(to: area.width - 1) ?? []
+        wrapped[line] = rows
+        return rows
+    }
+
+    private func clamped(_ place: Place) -> Place {
+        let line = rows(of: place.line).isEmpty ? max(document.lineCount() - 1, 0) : place.line
+        return Place(line: line, row: max(0, min(place.row, rows(of: line).count - 1)))
+    }
+
+    private func places(from first: Place) -> some Sequence<Place> {
+        sequence(first: first, next: after).prefix(rows(of: first.line).isEmpty ? 0 : .max)
+    }
+
+    private func place(_ rows: Int, from start: Place) -> Place {
+        sequence(first: start, next: rows < 0 ? before : after).prefix(abs(rows) + 1).reduce(start) { $1 }
+    }
+
+    private func after(_ place: Place) -> Place? {
+        if place.row + 1 < rows(of: place.line).count { return Place(line: place.line, row: place.row + 1) }
+        return rows(of: place.line + 1).isEmpty ? nil : Place(line: place.line + 1)
+    }
+
+    private func before(_ place: Place) -> Place? {
+        if place.row > 0 { return Place(line: place.line, row: place.row - 1) }
+        guard place.line > 0, let last = rows(of: place.line - 1).indices.last else { return nil }
+        return Place(line: place.line - 1, row: last)
+    }
+}

@@ -1,0 +1,51 @@
+import Screen
+
+extension Action {
+    static let panes =
+        [
+            Action(
+                .enter, summary: "open the row: move into its body",
+                hint: Hint(text: "open", rank: 20) { $0.focus == nil }
+            ) {
+                if $0.focus == nil { $0.focus = $0.mainPart }
+            },
+            Action(.tab, summary: "next pane", hint: Hint(text: "pane", rank: 40)) { $0.cycleFocus(by: 1) },
+            Action(.backTab, summary: "previous pane") { $0.cycleFocus(by: -1) },
+        ]
+        + Tab.allCases.map { tab in
+            Action(.character(Unicode.Scalar(UInt8(ascii: "0") + UInt8(tab.number))), summary: "\(tab.title) tab") {
+                $0.show(tab)
+                if $0.focus == nil { $0.isZoomed = false }
+            }
+        } + [
+            Action("+", summary: "give the pane the whole screen, or undo that", hint: Hint(text: "zoom", rank: 50)) {
+                $0.isZoomed.toggle()
+            },
+            Action(.escape, summary: "back", hint: Hint(text: "back", rank: 20) { $0.canGoBack }) { $0.goBack() },
+            Action("q", summary: "back, or quit from the list", hint: Hint(text: "quit", rank: 70) { !$0.canGoBack }) {
+                if $0.canGoBack { $0.goBack() } else { $0.quit() }
+            },
+            Action(.control("c"), summary: "quit") { $0.quit() },
+        ]
+}
+
+extension Inspector {
+    fileprivate var canGoBack: Bool { isZoomed || focus != nil }
+
+    fileprivate func goBack() {
+        if isZoomed { isZoomed = false } else { focus = nil }
+    }
+
+    /// The tab's body, or its headers if there is none.
+    fileprivate var mainPart: Part? {
+        guard let detail else { return nil }
+        if case .body(let side) = tab.parts.last, detail.exchange[side]?.wireSize ?? 0 == 0 { return .head(side) }
+        return tab.parts.last
+    }
+
+    fileprivate func cycleFocus(by step: Int) {
+        guard detail != nil else { return }
+        let stops: [Part?] = [nil] + visibleTabs.flatMap(\.parts)
+        focus = stops[((stops.firstIndex(of: focus) ?? 0) + step + stops.count) % stops.count]
+    }
+}

@@ -1,0 +1,58 @@
+import Model
+import Screen
+import Store
+
+/// Lays out the rows in view. Narrow screens lose the least telling columns first; a failure is always marked `!`.
+struct RowColumns {
+    /// Widths include the space after the column; zero hides it.
+    private let id: Int
+    private let method: Int
+    private let host: Int
+    private let type: Int
+    private let size: Int
+    private let duration: Int
+
+    init(width: Int, rowCount: Int, rows: [(row: Row, text: RowText)]) {
+        func widest(_ text: (RowText) -> String, limit: Int) -> Int {
+            min(limit, rows.map { Line(text($0.text)).cells(limit: limit).width }.reduce(0, max)) + 1
+        }
+        id = width < 30 ? 0 : String(rows.map(\.row.id).reduce(rowCount, max)).count + 2
+        method = widest(\.method, limit: width < 40 ? 4 : 7)
+        host = width < 40 ? 0 : widest(\.host, limit: width / 4) + 1
+        type = width < 70 ? 0 : 7
+        size = width < 50 ? 0 : 8
+        duration = width < 60 ? 0 : 8
+    }
+
+    func draw(_ row: Row, _ text: RowText, in area: Rect, on grid: inout Grid) {
+        var rest = area
+        func put(_ line: Line, _ width: Int) {
+            var column = rest.takeLeft(width)
+            grid.draw(line, in: column.takeLeft(width - 1))
+        }
+        grid.drawRightAligned(Line("\(row.id) ", .dim), in: rest.takeLeft(id))
+        grid.draw(Line(row.isFailure ? "!" : "", .bad), in: rest.takeLeft(1))
+        put(Self.status(of: row), 4)
+        put(Line(text.method, .method), row.hasRequest || host > 0 ? method : 0)
+        put(Line(text.host), host)
+        guard row.hasRequest || row.hasResponse else {
+            let name = Line(host == 0 ? text.host + " " : "")
+            return grid.draw(name.adding(text.detail, row.isFailure ? .bad : .dim), in: rest)
+        }
+        _ = rest.takeRight(1)
+        let time = row.isOpen ? "…" : Quantity.duration(nanoseconds: row.duration)
+        grid.drawRightAligned(Line(time, .dim), in: rest.takeRight(duration))
+        grid.drawRightAligned(Line(row.hasResponse ? Quantity.size(row.size) : "", .dim), in: rest.takeRight(size))
+        grid.draw(Line(" " + text.mediaType, .dim), in: rest.takeRight(type))
+        if let problem = row.problems.first, rest.width > 2 * problem.rawValue.count {
+            grid.draw(Line(" " + problem.rawValue, .bad), in: rest.takeRight(problem.rawValue.count + 1))
+        }
+        grid.draw(row.hasRequest ? Line(text.path) : Line("(request not captured)", .dim), in: rest)
+    }
+
+    private static func status(of row: Row) -> Line {
+        guard row.hasRequest || row.hasResponse else { return Line(row.isTLS ? "TLS" : "TCP", .label) }
+        guard row.status > 0 else { return Line(row.hasResponse ? "???" : row.isOpen ? "..." : "---", .dim) }
+        return Line(String(row.status), row.status >= 400 ? .bad : row.status >= 300 ? .warning : .good)
+    }
+}

@@ -1,0 +1,25 @@
+import Interface
+import Platform
+import Screen
+import Store
+import Terminal
+import Trust
+
+/// Shows `store`, which another thread may be filling, until the user quits or the terminal goes away.
+/// It sleeps while nothing changes, and redraws for a busy store at most twenty times a second.
+func inspect(_ store: Store, title: String, trust: ChainJudge, theme: String?) throws(Failure) {
+    let themes = ThemeLibrary.user
+    let theme = try themes.load(theme ?? "dark")
+    let inspector = Inspector(store: store, title: title, judge: trust, themes: themes, theme: theme)
+    let terminal = try Terminal()
+    defer { terminal.suspend() }
+    while !inspector.hasQuit {
+        store.wakeup.clear()
+        inspector.refresh()
+        var grid = terminal.blankGrid()
+        inspector.draw(on: &grid)
+        terminal.draw(grid, theme: inspector.theme)
+        guard let inputs = terminal.wait(orFor: [store.wakeup.descriptor], noSoonerThan: 50) else { return }
+        for input in inputs where !inspector.hasQuit { inspector.handle(input) }
+    }
+}
