@@ -73,7 +73,7 @@ import CSystem
     }
 
     /// Empties the buffer and frees its memory.
-    package mutating func release() {
+    @usableFromInline package mutating func release() {
         storage?.deallocate()
         storage = nil
         capacity = 0

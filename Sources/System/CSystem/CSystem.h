@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <iconv.h>
 #include <langinfo.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -28,4 +29,24 @@ static inline void ph_punch_hole(int fd, off_t offset, off_t length) {
     enum { keep_size = 1, punch_hole = 2 };
     fallocate(fd, keep_size | punch_hole, offset, length);
 #endif
+}
+
+// getopt's globals are errors under strict concurrency.
+static inline const char *ph_option_argument(void) { return optarg; }
+static inline int ph_option_index(void) { return optind; }
+static inline void ph_skip_operand(void) { optind++; }
+static inline void ph_reset_options(void) {
+    opterr = 0;
+#ifdef __linux__
+    optind = 0;
+#else
+    optind = optreset = 1;
+#endif
+}
+
+/// A detached thread. pthread_t and the entry point are imported with different types on each system.
+static inline int ph_start_thread(pthread_attr_t *attributes, void *(*entry)(void *), void *argument) {
+    pthread_t thread;
+    pthread_attr_setdetachstate(attributes, PTHREAD_CREATE_DETACHED);
+    return pthread_create(&thread, attributes, entry, argument);
 }

@@ -1,0 +1,44 @@
+import Model
+
+/// Reads a capture record by record. After an error, all that it gave before still stands.
+package protocol CaptureReader: AnyObject {
+    /// Nil at the end.
+    func next() throws(Failure) -> CaptureRecord?
+    /// Secrets may follow the packets that need them.
+    var mayHoldSecrets: Bool { get }
+}
+
+/// The reader for a pcap or pcapng stream, chosen by its first bytes.
+package func openCapture(_ input: BufferedInput, name: String) throws(Failure) -> any CaptureReader {
+    let start = try input.peek(4)
+    if start.u32(0) == PcapngBlock.section { return try PcapngReader(input, name: name) }
+    if let reader = try PcapReader(input, name: name) { return reader }
+    guard !start.isEmpty else { throw Failure("\(name): is empty; check that the capture was written") }
+    throw Failure("\(name): not a pcap or pcapng capture; record one with tcpdump -w or Wireshark")
+}
+
+/// Reads integers in the byte order of the machine that wrote a file.
+struct ByteOrder {
+    var isSwapped: Bool
+
+    func u16(_ bytes: ByteView, _ offset: Int) -> Int { Int(fix(bytes.load(offset, as: UInt16.self))) }
+    func u32(_ bytes: ByteView, _ offset: Int) -> Int { Int(fix(bytes.load(offset, as: UInt32.self))) }
+    func i64(_ bytes: ByteView, _ offset: Int) -> Int { Int(fix(bytes.load(offset, as: Int64.self))) }
+
+    private func fix<T: FixedWidthInteger>(_ value: T) -> T { isSwapped ? value.byteSwapped : value }
+}
+
+extension BufferedInput {
+    /// Consumes exactly `count` bytes of a record, which stay valid until the next read.
+    func take(_ count: Int, of name: String) throws(Failure) -> ByteView {
+        guard count <= Limits.captureBlock else {
+            throw Failure("\(name): the record at byte \(position) claims \(count) bytes, over the limit of 256 MiB")
+        }
+        let bytes = try peek(count)
+        guard bytes.count >= count else {
+            throw Failure("\(name): cut short in the middle of the record at byte \(position)")
+        }
+        consume(count)
+        return bytes.upTo(count)
+    }
+}

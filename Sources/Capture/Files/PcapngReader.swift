@@ -1,0 +1,118 @@
+import Model
+
+/// Block types of draft-ietf-opsawg-pcapng.
+enum PcapngBlock {
+    static let section = 0x0A0D_0D0A
+    static let interface = 1
+    static let obsoletePacket = 2
+    static let simplePacket = 3
+    static let enhancedPacket = 6
+    static let secrets = 10
+
+    static let byteOrderMagic = 0x1A2B_3C4D
+    /// "TLSK": the secrets are a key log.
+    static let keyLogSecrets = 0x544C_534B
+}
+
+/// pcapng with any number of sections, each with its own byte order, interfaces and clocks.
+final class PcapngReader: CaptureReader {
+    private struct Interface {
+        var linkType: Int
+        var snapLength: Int
+        var ticksPerSecond: UInt64 = 1_000_000
+        var offsetSeconds = 0
+
+        func time(ofTicks ticks: UInt64) -> Timestamp {
+            let (seconds, rest) = ticks.quotientAndRemainder(dividingBy: ticksPerSecond)
+            let fraction = ticksPerSecond.dividingFullWidth(rest.multipliedFullWidth(by: 1_000_000_000)).quotient
+            let whole = Timestamp(seconds: Int(truncatingIfNeeded: seconds) &+ offsetSeconds)
+            return Timestamp(nanoseconds: whole.nanoseconds &+ Int(fraction))
+        }
+    }
+
+    private let input: BufferedInput
+    private let name: String
+    private var order = ByteOrder(isSwapped: false)
+    private var interfaces: [Interface] = []
+    /// Simple packet blocks have no time of their own.
+    private var latest = Timestamp(nanoseconds: 0)
+
+    let mayHoldSecrets = true
+
+    init(_ input: BufferedInput, name: String) throws(Failure) {
+        self.input = input
+        self.name = name
+        _ = try nextBlock()
+    }
+
+    func next() throws(Failure) -> CaptureRecord? {
+        while let (type, body) = try nextBlock() {
+            switch type {
+            case PcapngBlock.section:
+                interfaces = []
+            case PcapngBlock.interface:
+                interfaces.append(interface(from: body))
+            case PcapngBlock.enhancedPacket, PcapngBlock.obsoletePacket:
+                let source = try interface(type == PcapngBlock.enhancedPacket ? order.u32(body, 0) : order.u16(body, 0))
+                latest = source.time(ofTicks: UInt64(order.u32(body, 4)) << 32 | UInt64(order.u32(body, 8)))
+                return packet(body.slice(20, order.u32(body, 12)), length: order.u32(body, 16), from: source)
+            case PcapngBlock.simplePacket:
+                let (source, length) = (try interface(0), order.u32(body, 0))
+                let captured = source.snapLength == 0 ? length : min(length, source.snapLength)
+                return packet(body.slice(4, captured), length: length, from: source)
+            case PcapngBlock.secrets where order.u32(body, 0) == PcapngBlock.keyLogSecrets:
+                return .secrets(body.slice(8, order.u32(body, 4)))
+            default:
+                continue
+            }
+        }
+        return nil
+    }
+
+    private func packet(_ bytes: ByteView, length: Int, from source: Interface) -> CaptureRecord {
+        .packet(Packet(time: latest, linkType: source.linkType, bytes: bytes, originalLength: length))
+    }
+
+    private func nextBlock() throws(Failure) -> (type: Int, body: ByteView)? {
+        let header = try input.peek(12)
+        guard !header.isEmpty else { return nil }
+        let type = order.u32(header, 0)
+        var isSound = true
+        if type == PcapngBlock.section {
+            order.isSwapped = header.load(8, as: UInt32.self) != PcapngBlock.byteOrderMagic
+            isSound = order.u32(header, 8) == PcapngBlock.byteOrderMagic
+        }
+        let length = header.count < 12 ? 12 : order.u32(header, 4)
+        let position = input.position
+        if isSound, length >= 12 {
+            let block = try input.take(length, of: name)
+            if order.u32(block, length - 4) == length { return (type, block.slice(8, length - 12)) }
+        }
+        throw Failure("\(name): the block at byte \(position) is damaged")
+    }
+
+    private func interface(_ index: Int) throws(Failure) -> Interface {
+        guard index < interfaces.count else {
+            throw Failure("\(name): a packet before byte \(input.position) names an interface that is not described")
+        }
+        return interfaces[index]
+    }
+
+    private func interface(from body: ByteView) -> Interface {
+        let (resolution, offset) = (9, 14)
+        var interface = Interface(linkType: order.u16(body, 0), snapLength: order.u32(body, 4))
+        var options = body.from(8)
+        while case let code = order.u16(options, 0), code != 0 {
+            let length = order.u16(options, 2)
+            if code == resolution {
+                let exponent = Int(options[4] & 0x7F)
+                let isBinary = options[4] & 0x80 != 0
+                interface.ticksPerSecond =
+                    isBinary ? 1 << min(exponent, 63) : (0..<min(exponent, 19)).reduce(1) { p, _ in p * 10 }
+            }
+            if code == offset { interface.offsetSeconds = order.i64(options, 4) }
+            options = options.from(4 + (length + 3) & ~3)
+        }
+        return interface
+    }
+}

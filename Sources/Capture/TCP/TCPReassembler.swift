@@ -1,0 +1,72 @@
+import Model
+
+/// The table of TCP connections. Its memory follows the open ones, within `Limits`.
+package final class TCPReassembler {
+    /// Finished connections are remembered for a while, so that late retransmissions start nothing new.
+    private static var retiredCapacity: Int { 8192 }
+
+    /// Nanoseconds of capture time to wait for packets that were stored out of order.
+    let patience: Int
+    let makeConsumer: (StreamOrigin) -> any StreamConsumer
+    var heldCost = 0
+    private var flows: [FlowKey: TCPFlow] = [:]
+    private var waiting: [TCPFlow] = []
+    private var retired = Queue<TCPFlow>()
+
+    package init(patience: Int, makeConsumer: @escaping (StreamOrigin) -> any StreamConsumer) {
+        self.patience = patience
+        self.makeConsumer = makeConsumer
+    }
+
+    /// Passing time would change something.
+    package var isWaiting: Bool { !waiting.isEmpty }
+
+    package func receive(_ segment: Segment) {
+        guard let flow = flow(for: segment) else { return }
+        flow.receive(segment)
+        if !flow.isWatched, flow.isWaiting {
+            flow.isWatched = true
+            waiting.append(flow)
+        }
+        if heldCost > Limits.heldInAll {
+            for flow in waiting where heldCost > Limits.heldInAll / 2 { flow.flush() }
+        }
+    }
+
+    package func expire(at now: Timestamp) {
+        waiting.removeAll { flow in
+            if flow.isWaiting { flow.expire(at: now) }
+            flow.isWatched = flow.isWaiting
+            return !flow.isWatched
+        }
+    }
+
+    package func finish() {
+        for flow in openFlowsByAge { flow.finish(.captureEnded) }
+    }
+
+    func retire(_ flow: TCPFlow) {
+        retired.append(flow)
+        guard retired.count > Self.retiredCapacity, let oldest = retired.popFirst() else { return }
+        if flows[oldest.key] === oldest { flows[oldest.key] = nil }
+    }
+
+    private var openFlowsByAge: [TCPFlow] {
+        flows.values.filter { !$0.isFinished }.sorted { $0.lastSeen < $1.lastSeen }
+    }
+
+    private func flow(for segment: Segment) -> TCPFlow? {
+        let key = FlowKey(segment.source, segment.destination)
+        if let flow = flows[key] {
+            if flow.owns(segment) { return flow }
+            flow.finish(.closed)
+        }
+        guard segment.flags.contains(.syn) || segment.length > 0, !segment.flags.contains(.rst) else { return nil }
+        if flows.count >= Limits.openConnections + Self.retiredCapacity {
+            for flow in openFlowsByAge.prefix(Limits.openConnections / 4) { flow.finish(.evicted) }
+        }
+        let flow = TCPFlow(segment, in: self)
+        flows[key] = flow
+        return flow
+    }
+}

@@ -1,0 +1,31 @@
+import COpenSSL
+import Platform
+
+/// HMAC with one hash function. Making the context costs several times more than using it, so keep it.
+package final class HMAC {
+    private let context: OpaquePointer?
+    package let size: Int
+
+    package init(_ function: HashFunction) {
+        let algorithm = EVP_MAC_fetch(nil, "HMAC", nil)
+        context = EVP_MAC_CTX_new(algorithm)
+        EVP_MAC_free(algorithm)
+        size = function.size
+        let key: StaticString = "digest"
+        key.utf8Start.withMemoryRebound(to: CChar.self, capacity: key.utf8CodeUnitCount + 1) { key in
+            let name = UnsafeMutablePointer(mutating: EVP_MD_get0_name(function.algorithm))
+            _ = EVP_MAC_CTX_set_params(
+                context, [OSSL_PARAM_construct_utf8_string(key, name, 0), OSSL_PARAM_construct_end()])
+        }
+    }
+
+    deinit { EVP_MAC_CTX_free(context) }
+
+    package func code(key: [UInt8], _ message: [UInt8]) -> [UInt8] {
+        var code = [UInt8](repeating: 0, count: size)
+        EVP_MAC_init(context, key, key.count, nil)
+        EVP_MAC_update(context, message, message.count)
+        EVP_MAC_final(context, &code, nil, size)
+        return code
+    }
+}

@@ -1,0 +1,65 @@
+import Crypto
+import HTTP
+import Model
+
+/// The size and hash of a body's content, found in one pass.
+struct BodyDigest {
+    var size = 0
+    var sha256: String
+    /// The content is valid UTF-8.
+    var isText: Bool
+    var problem: Problem?
+
+    init(of message: Message, checksText: Bool) {
+        let digest = Digest(.sha256)
+        let splitter = CharacterSplitter()
+        var (size, isText) = (0, checksText)
+        problem = Content(of: message).read { piece in
+            size += piece.count
+            digest.update(piece)
+            if isText { splitter.feed(piece) { isText = String(validating: $0.buffer, as: UTF8.self) != nil } }
+            return true
+        }
+        (self.size, self.isText) = (size, isText && splitter.isAtBoundary)
+        sha256 = digest.finish().hex()
+    }
+}
+
+/// Regroups pieces of UTF-8 so that none ends inside a character.
+final class CharacterSplitter {
+    private let remainder = Remainder()
+
+    var isAtBoundary: Bool { remainder.isEmpty }
+
+    func feed(_ piece: ByteView, to body: (ByteView) -> Void) {
+        remainder.feed(piece) { bytes in
+            let lead = bytes.indices.suffix(3).last { bytes[$0] >= 0xC0 }
+            let end = lead.flatMap { (~bytes[$0]).leadingZeroBitCount > bytes.count - $0 ? $0 : nil } ?? bytes.count
+            body(bytes.upTo(end))
+            return end
+        }
+    }
+}
+
+extension Output {
+    /// Writes a body's content as a JSON string, of text or of Base64, without holding it whole.
+    func writeContent(of message: Message, asText: Bool) {
+        let (splitter, triples) = (CharacterSplitter(), Remainder())
+        func writeBase64(_ bytes: ByteView) { buffer.append(text: Data(bytes.buffer).base64EncodedString()) }
+        buffer.append("\"")
+        Content(of: message).read { piece in
+            if asText {
+                splitter.feed(piece) { buffer.append(jsonCharacters: $0) }
+            } else {
+                triples.feed(piece) { bytes in
+                    writeBase64(bytes.upTo(bytes.count / 3 * 3))
+                    return bytes.count / 3 * 3
+                }
+            }
+            flushIfFull()
+            return failure == nil
+        }
+        writeBase64(triples.view)
+        buffer.append("\"")
+    }
+}

@@ -1,0 +1,60 @@
+import Model
+
+/// Prints exchanges as they finish and keeps nothing of them but a count of their problems.
+package final class DumpSink: ExchangeSink {
+    package let output: Output
+    private let format: any RowFormat
+    private var problems: [Problem.Code: (count: Int, example: String)] = [:]
+    /// Rows that finished ahead of an earlier one. People read a list in order; scripts need not wait for it.
+    private var ahead: [Int: (Exchange, Connection)] = [:]
+    private let window: Int
+    private var nextID = 1
+    package private(set) var rowCount = 0
+
+    package init(format: any RowFormat, output: Output, keepsOrder: Bool) {
+        self.format = format
+        self.output = output
+        window = keepsOrder ? 500 : 0
+    }
+
+    package func record(_ exchange: Exchange, on connection: Connection) {
+        guard !exchange.isOpen else { return }
+        guard window > 0, exchange.id >= nextID else { return write(exchange, on: connection) }
+        ahead[exchange.id] = (exchange, connection)
+        release(keeping: window)
+    }
+
+    package func close(_ connection: Connection) {}
+
+    package func finish() {
+        release(keeping: 0)
+        format.finish(to: output)
+        output.flush()
+    }
+
+    /// What was lost and why, one sentence for each kind of problem.
+    package var summary: [String] {
+        Problem.Code.allCases.compactMap { code in
+            problems[code].map {
+                "\(Quantity.count($0.count, "row")) with \(code.rawValue)\($0.count > 1 ? ", the first" : ""): \($0.example)"
+            }
+        }
+    }
+
+    private func release(keeping count: Int) {
+        while ahead.count > count || ahead[nextID] != nil {
+            if let (exchange, connection) = ahead.removeValue(forKey: nextID) { write(exchange, on: connection) }
+            nextID += 1
+        }
+    }
+
+    private func write(_ exchange: Exchange, on connection: Connection) {
+        rowCount += 1
+        for problem in exchange.problems { problems[problem.code, default: (0, problem.detail)].count += 1 }
+        format.write(exchange, on: connection, to: output)
+        output.flushIfFull()
+        // The request of an upgrade to HTTP/2 is printed a second time.
+        if exchange.response?.head.status != 101 { exchange.request?.body.discard() }
+        exchange.response?.body.discard()
+    }
+}

@@ -1,0 +1,152 @@
+import Crypto
+import Model
+
+/// One JSON object for each exchange. The manual's "JSON Lines" section is the contract.
+package final class JSONLines: RowFormat {
+    /// The members that all exchanges of a connection share.
+    private struct Shared {
+        var id = 0
+        var revision = 0
+        var endpoints: [UInt8] = []
+        var tls: [UInt8] = []
+    }
+
+    private let bodies: BodyDetail
+    private var cache = [Shared](repeating: Shared(), count: 1024)
+    private var scratch = ByteBuffer()
+    private let digest = Digest(.sha256)
+
+    package init(bodies: BodyDetail) { self.bodies = bodies }
+
+    package func write(_ exchange: Exchange, on connection: Connection, to output: Output) {
+        let slot = refreshCache(for: connection)
+        output.buffer.append("{\"id\":")
+        output.buffer.append(decimal: exchange.id)
+        output.buffer.append(",\"started\":\"")
+        output.buffer.append(time: exchange.started)
+        output.buffer.append("\",\"duration_ms\":")
+        output.buffer.append(milliseconds: exchange.ended - exchange.started)
+        cache[slot].endpoints.withView { output.buffer.append($0) }
+        output.buffer.append(",\"protocol\":")
+        if let version = exchange.version {
+            output.buffer.append(json: ByteView(version.literal))
+        } else {
+            output.buffer.append("null")
+        }
+
+        var problems = exchange.problems
+        output.buffer.append(",\"request\":")
+        if let request = exchange.request {
+            output.buffer.append("{\"method\":")
+            request.head.fields.bytes.withView { output.buffer.append(json: $0[request.head.method]) }
+            output.buffer.append(",\"url\":")
+            scratch.removeAll()
+            scratch.append(urlOf: request.head, on: connection)
+            output.buffer.append(json: scratch.view)
+            write(request, problems: &problems, to: output)
+        } else {
+            output.buffer.append("null")
+        }
+        output.buffer.append(",\"response\":")
+        if let response = exchange.response {
+            output.buffer.append("{\"status\":")
+            if response.head.status == 0 {
+                output.buffer.append("null")
+            } else {
+                output.buffer.append(decimal: response.head.status)
+            }
+            write(response, problems: &problems, to: output)
+        } else {
+            output.buffer.append("null")
+        }
+        output.buffer.append(",\"interim\":")
+        output.buffer.append(array: exchange.interim) { $0.append(decimal: $1.status) }
+        output.buffer.append(",\"messages\":[]")
+        cache[slot].tls.withView { output.buffer.append($0) }
+        output.buffer.append(",\"problems\":")
+        output.buffer.append(array: problems) { json, problem in
+            json.append("{\"code\":")
+            json.append(json: problem.code.rawValue)
+            json.append(",\"detail\":")
+            json.append(json: problem.detail)
+            json.append("}")
+        }
+        output.buffer.append("}\n")
+    }
+
+    package func finish(to output: Output) {}
+
+    private func write(_ message: Message, problems: inout [Problem], to output: Output) {
+        output.buffer.append(",\"headers\":")
+        output.buffer.append(pairs: message.head.fields)
+        output.buffer.append(",\"trailers\":")
+        output.buffer.append(pairs: message.trailers)
+        output.buffer.append(",\"body\":{\"wire_size\":")
+        output.buffer.append(decimal: message.wireSize)
+        if bodies != .none {
+            let body = BodyDigest(of: message, checksText: bodies == .full)
+            if let problem = body.problem { problems.note(problem) }
+            output.buffer.append(text: ",\"size\":\(body.size),\"sha256\":\"\(body.sha256)\"")
+            if bodies == .full {
+                output.buffer.append(body.isText ? ",\"text\":" : ",\"base64\":")
+                output.writeContent(of: message, asText: body.isText)
+            }
+        }
+        output.buffer.append(message.isComplete ? "},\"complete\":true}" : "},\"complete\":false}")
+    }
+
+    private func refreshCache(for connection: Connection) -> Int {
+        let slot = connection.id % cache.count
+        guard cache[slot].id != connection.id || cache[slot].revision != connection.revision else { return slot }
+        var json = ByteBuffer()
+        json.append(",\"client\":")
+        json.append(json: connection.client?.description)
+        json.append(",\"server\":")
+        json.append(json: connection.server?.description)
+        let endpoints = json.view.array
+        json.removeAll()
+        json.append(",\"tls\":")
+        if let tls = connection.tls { write(tls, to: &json) } else { json.append("null") }
+        cache[slot] = Shared(
+            id: connection.id, revision: connection.revision, endpoints: endpoints, tls: json.view.array)
+        return slot
+    }
+
+    private func write(_ tls: TLSSession, to json: inout ByteBuffer) {
+        json.append("{\"version\":")
+        json.append(json: tls.versionName)
+        json.append(",\"cipher\":")
+        json.append(json: tls.cipher)
+        json.append(",\"sni\":")
+        json.append(json: tls.sni)
+        json.append(",\"alpn\":")
+        json.append(json: tls.alpn)
+        json.append(",\"resumed\":")
+        json.append(json: tls.isResumed)
+        json.append(",\"chain\":")
+        json.append(array: tls.chains.server) { json, certificate in
+            certificate.withView(digest.update)
+            json.append(json: digest.finish().hex())
+        }
+        if let alert = tls.alert {
+            json.append(text: ",\"alert\":{\"from\":\"\(alert.sender.name)\",\"name\":\"\(alert.name)\"}")
+        }
+        json.append("}")
+    }
+}
+
+extension ByteBuffer {
+    fileprivate mutating func append(pairs fields: Fields) {
+        var isFirst = true
+        append("[")
+        fields.forEach { name, value in
+            append(isFirst ? "[" : ",[")
+            append(json: name)
+            append(",")
+            append(json: value)
+            append("]")
+            isFirst = false
+        }
+        append("]")
+    }
+}

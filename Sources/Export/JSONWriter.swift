@@ -1,0 +1,76 @@
+import Model
+
+/// JSON text appended straight to a buffer, which is over ten times faster than `JSONEncoder`.
+extension ByteBuffer {
+    /// A string of bytes that are UTF-8 or else Latin-1. Terminal controls are escaped, so it is safe to print.
+    package mutating func append(json bytes: ByteView) {
+        guard bytes.isPlainASCII else {
+            append("\"")
+            append(jsonCharacters: bytes)
+            return append("\"")
+        }
+        let out = reserve(bytes.count + 2)
+        out[0] = UInt8(ascii: "\"")
+        (out + 1).update(from: bytes.base, count: bytes.count)
+        out[bytes.count + 1] = UInt8(ascii: "\"")
+        commit(bytes.count + 2)
+    }
+
+    package mutating func append(json text: String?) {
+        if let text { text.withView { append(json: $0) } } else { append("null") }
+    }
+
+    package mutating func append(json flag: Bool) { append(flag ? "true" : "false") }
+
+    /// Nanoseconds as milliseconds with three decimals.
+    package mutating func append(milliseconds nanoseconds: Int) {
+        let microseconds = max(nanoseconds, 0) / 1000
+        append(decimal: microseconds / 1000)
+        append(".")
+        append(decimal: microseconds % 1000, width: 3)
+    }
+
+    package mutating func append<Element>(
+        array elements: some Sequence<Element>, _ write: (inout ByteBuffer, Element) -> Void
+    ) {
+        append("[")
+        for (index, element) in elements.enumerated() {
+            if index > 0 { append(",") }
+            write(&self, element)
+        }
+        append("]")
+    }
+
+    /// The inside of a string, without the quotes.
+    mutating func append(jsonCharacters bytes: ByteView) {
+        if bytes.allSatisfy({ $0 < 0x80 }) {
+            for byte in bytes { append(escaping: Unicode.Scalar(byte)) }
+        } else {
+            for scalar in bytes.fieldText.unicodeScalars { append(escaping: scalar) }
+        }
+    }
+
+    private mutating func append(escaping scalar: Unicode.Scalar) {
+        switch scalar {
+        case "\"": append("\\\"")
+        case "\\": append("\\\\")
+        case "\n": append("\\n")
+        case "\r": append("\\r")
+        case "\t": append("\\t")
+        case _ where scalar.isTerminalControl: append(text: "\\u" + scalar.value.padded(to: 4, radix: 16))
+        case _ where scalar.isASCII: append(byte: UInt8(scalar.value))
+        default: for byte in scalar.utf8 { append(byte: byte) }
+        }
+    }
+}
+
+extension ByteView {
+    /// Printable ASCII without a quote or backslash. It has no early exit, so that the compiler vectorises it.
+    fileprivate var isPlainASCII: Bool {
+        var special: UInt8 = 0
+        for byte in buffer {
+            special |= (byte &- 0x20 >= 0x5F ? 1 : 0) | (byte == 0x22 ? 1 : 0) | (byte == 0x5C ? 1 : 0)
+        }
+        return special == 0
+    }
+}

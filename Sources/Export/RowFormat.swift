@@ -1,0 +1,31 @@
+import Model
+
+/// How much of each body `dump` prints.
+package enum BodyDetail: String, CaseIterable, Sendable {
+    case none, sha256, full
+}
+
+/// Buffered output. The first failure to write is kept, and later bytes are dropped.
+package final class Output {
+    package var buffer = ByteBuffer()
+    package private(set) var failure: Failure?
+    private let file: File
+
+    package init(_ file: File) { self.file = file }
+
+    package func flushIfFull() {
+        if buffer.count >= 128 << 10 { flush() }
+    }
+
+    package func flush() {
+        do { if failure == nil { try file.write(buffer.view) } } catch { failure = error }
+        buffer.removeAll()
+    }
+}
+
+/// Writes finished exchanges in one of `dump`'s formats.
+package protocol RowFormat: AnyObject {
+    func write(_ exchange: Exchange, on connection: Connection, to output: Output)
+    /// Writes whatever was held back or closes the document.
+    func finish(to output: Output)
+}

@@ -1,0 +1,364 @@
+import Model
+
+/// HTTP/0.9 to 1.1 (RFC 9112): frames messages and pairs them in order.
+///
+/// A fault is noted on its exchange, and reading goes on at the next start line.
+package final class HTTP1Decoder: StreamConsumer {
+    private let conversation: Conversation
+    private let upgrade: UpgradeHandler
+    private let readers: Sides<MessageReader>
+    /// The requests that await a response. Nil stands for one that fell in a gap.
+    private var unanswered = Queue<OpenExchange?>()
+    /// A request came while the server's place was lost, so the server's next bytes start its response.
+    private var awaitsFreshResponse = false
+    private var hasUpgraded = false
+    private var successor: (any StreamConsumer)?
+    /// Where the CONNECT that paused the client leads.
+    private var tunnelTarget: String?
+
+    package init(_ conversation: Conversation, isAtStart: Sides<Bool>, upgrade: @escaping UpgradeHandler) {
+        self.conversation = conversation
+        self.upgrade = upgrade
+        readers = Sides(
+            client: MessageReader(.client, state: isAtStart.client ? .head : .searching),
+            server: MessageReader(.server, state: isAtStart.server ? .head : .searching))
+    }
+
+    package func receive(_ bytes: ByteView, from side: Side, at time: Timestamp) {
+        guard !hasUpgraded else { return successor?.receive(bytes, from: side, at: time) ?? () }
+        let reader = readers[side]
+        if reader.remainder.isEmpty || reader.state == .searching { reader.started = time }
+        reader.latest = time
+        reader.remainder.feed(bytes) { read($0, with: reader) }
+        if reader.state == .paused, reader.remainder.view.count > Limits.headerSection { resumeUnanswered() }
+    }
+
+    package func skip(_ count: Int?, from side: Side, at time: Timestamp) {
+        let reader = readers[side]
+        if reader.state == .paused { resumeUnanswered() }
+        guard !hasUpgraded else { return successor?.skip(count, from: side, at: time) ?? () }
+        reader.latest = time
+        switch (reader.state, count) {
+        case (.untilClose, _):
+            reader.exchange?.noteGap(count, from: side)
+        case (.body(let remaining), let count?):
+            reader.exchange?.noteGap(min(count, remaining), from: side)
+            reader.state = .body(remaining: remaining - count)
+            if count >= remaining { completeMessage(reader) }
+            if count > remaining { skip(count - remaining, from: side, at: time) }
+        case (.chunkData(let remaining), let count?) where count <= remaining:
+            reader.exchange?.noteGap(count, from: side)
+            reader.state = count < remaining ? .chunkData(remaining: remaining - count) : .chunkEnd
+        default:
+            let losesStart = reader.state == .head || (reader.state == .searching && awaitsFreshResponse)
+            if !salvageHead(reader), losesStart { loseMessage(count, reader) }
+            reader.exchange?.noteGap(count, from: side)
+            abandonMessage(reader, problem: nil)
+            if side == .server, readers.client.state == .paused, unanswered.isEmpty { resumeUnanswered() }
+        }
+    }
+
+    package func close(_ side: Side, isReset: Bool, at time: Timestamp) {
+        successor?.close(side, isReset: isReset, at: time)
+        // If the client left first, the server's close only confirms that the body was broken off.
+        if readers[side].state == .untilClose, !isReset, conversation.connection.closure?.isReset != true {
+            completeMessage(readers[side])
+        }
+    }
+
+    package func finish(_ end: StreamEnd) {
+        if readers.client.state == .paused, !readers.client.remainder.isEmpty { resumeUnanswered() }
+        for side in Side.allCases where !hasUpgraded {
+            salvageHead(readers[side])
+            readers[side].exchange.take()?.abandon(end)
+        }
+        while let exchange = unanswered.popFirst() { exchange?.abandon(end) }
+        successor?.finish(end)
+    }
+
+    // MARK: Framing
+
+    private func read(_ bytes: ByteView, with reader: MessageReader) -> Int {
+        var rest = bytes
+        while !rest.isEmpty, !hasUpgraded, let used = step(rest, reader) {
+            rest = rest.from(used)
+            if used > 0 { reader.started = reader.latest }
+        }
+        guard hasUpgraded else { return bytes.count - rest.count }
+        if !rest.isEmpty { successor?.receive(rest, from: reader.side, at: reader.latest) }
+        return bytes.count
+    }
+
+    /// Returns how many bytes it used, or nil if it needs more.
+    private func step(_ bytes: ByteView, _ reader: MessageReader) -> Int? {
+        switch reader.state {
+        case .head:
+            return readHead(bytes, reader)
+        case .body(let remaining):
+            if isBodyWithheld(bytes, reader) { return 0 }
+            let used = readBody(bytes.upTo(remaining), reader)
+            if used == remaining { completeMessage(reader) } else { reader.state = .body(remaining: remaining - used) }
+            return used
+        case .chunkSize:
+            if isBodyWithheld(bytes, reader) { return 0 }
+            guard let length = reader.lineLength(in: bytes) else { return refuseIfEndless(bytes, reader) }
+            guard let size = MessageReader.chunkSize(bytes.upTo(length)) else {
+                return reject(reader, "not a chunk size", bytes.upTo(length))
+            }
+            reader.state = size == 0 ? .trailers : .chunkData(remaining: size)
+            return length
+        case .chunkData(let remaining):
+            let used = readBody(bytes.upTo(remaining), reader)
+            reader.state = used == remaining ? .chunkEnd : .chunkData(remaining: remaining - used)
+            return used
+        case .chunkEnd:
+            let length = bytes[0] == .carriageReturn ? 2 : 1
+            guard bytes.count >= length else { return nil }
+            guard bytes[length - 1] == .lineFeed else { return reject(reader, "a chunk outruns its size", bytes) }
+            reader.state = .chunkSize
+            return length
+        case .trailers:
+            guard let length = reader.sectionLength(in: bytes) else { return refuseIfEndless(bytes, reader) }
+            if length > 2 {
+                var trailers = Fields()
+                if let problem = trailers.parse(bytes.upTo(length)) { reader.exchange?.note(problem) }
+                reader.exchange?.setTrailers(trailers, from: reader.side)
+            }
+            completeMessage(reader)
+            return length
+        case .untilClose:
+            return readBody(bytes, reader)
+        case .searching:
+            return search(bytes, reader)
+        case .paused:
+            return nil
+        }
+    }
+
+    private func readBody(_ bytes: ByteView, _ reader: MessageReader) -> Int {
+        reader.exchange?.appendBody(bytes, from: reader.side, at: reader.latest)
+        return bytes.count
+    }
+
+    /// An announced body may never come: the client was refused before it sent any, or an unseen request was HEAD.
+    private func isBodyWithheld(_ bytes: ByteView, _ reader: MessageReader) -> Bool {
+        guard let exchange = reader.exchange, exchange.exchange[reader.side]?.wireSize == 0,
+            reader.side == .client ? exchange.has(.server) : !exchange.has(.client),
+            StartLine.match(bytes, from: reader.side) == .yes
+        else { return false }
+        if reader.side == .server { completeMessage(reader) } else { abandonMessage(reader, problem: nil) }
+        reader.state = .head
+        return true
+    }
+
+    private func search(_ bytes: ByteView, _ reader: MessageReader) -> Int? {
+        if reader.hasNewLine(in: bytes), let start = StartLine.find(in: bytes, from: reader.side) {
+            reader.state = .head
+            return start
+        }
+        // Only an unfinished last line can be the beginning of a start line.
+        let lastLine = reader.hasNewLine(in: bytes) ? bytes.lastIndex(of: .lineFeed).map { $0 + 1 } : nil
+        let unwanted = lastLine ?? (bytes.count > 32 << 10 ? bytes.count - (16 << 10) : 0)
+        reader.markScanned(bytes.count - unwanted)
+        return unwanted > 0 ? unwanted : nil
+    }
+
+    // MARK: Heads
+
+    private func readHead(_ bytes: ByteView, _ reader: MessageReader) -> Int? {
+        let isSimple = reader.side == .server && unanswered.first??.exchange.request?.head.version == .http09
+        // Empty lines may come before a message (RFC 9112, 2.2).
+        if !isSimple, bytes[0] == .carriageReturn || bytes[0] == .lineFeed { return 1 }
+        if reader.isInStartLine {
+            guard bytes.count < 64 || reader.lineLength(in: bytes) != nil || reader.side == .server else {
+                return refuseIfEndless(bytes, reader)
+            }
+            switch StartLine.match(bytes, from: reader.side, allowsSimple: true) {
+            case .maybe: return nil
+            case .no where isSimple: return beginSimpleResponse(reader)
+            case .no: return rejectStart(bytes, reader)
+            case .yes: reader.isInStartLine = false
+            }
+            if reader.side == .client, let length = reader.lineLength(in: bytes),
+                StartLine.match(bytes, from: .client) == .no
+            {
+                begin(ParsedHead(bytes.upTo(length), from: .client), reader)
+                return length
+            }
+        }
+        guard let length = reader.sectionLength(in: bytes.upTo(Limits.headerSection)) else {
+            return refuseIfEndless(bytes, reader)
+        }
+        begin(ParsedHead(bytes.upTo(length), from: reader.side), reader)
+        return length
+    }
+
+    private func begin(_ parsed: ParsedHead, _ reader: MessageReader) {
+        let exchange = attach(reader)
+        if let problem = parsed.problem { exchange.note(problem) }
+        let status = parsed.head.status
+        if (100..<200).contains(status), status != 101 {
+            exchange.addInterim(parsed.head)
+            reader.state = .head
+            return
+        }
+        exchange.begin(parsed.head, from: reader.side, started: reader.started, at: reader.latest)
+        if reader.side == .client {
+            tunnelTarget = parsed.head.hasMethod("CONNECT") ? parsed.head.targetText : nil
+            reader.pausesAfterMessage = tunnelTarget != nil || parsed.asksForUpgrade
+            return frameBody(parsed, reader)
+        }
+        let request = exchange.exchange.request?.head
+        if status == 101 {
+            let isHTTP2 = parsed.head.fields.list("upgrade").first == "h2c"
+            switchProtocols(isHTTP2 ? .http2(request: exchange.exchange.request) : .other)
+        } else if (200..<300).contains(status), let request, request.hasMethod("CONNECT") {
+            switchProtocols(.tunnel(target: request.targetText))
+        } else {
+            let isBodiless = status == 204 || status == 304 || request?.hasMethod("HEAD") == true
+            if isBodiless { completeMessage(reader) } else { frameBody(parsed, reader) }
+            if readers.client.state == .paused, unanswered.isEmpty { resumeClient() }
+        }
+    }
+
+    /// RFC 9112, 6.3.
+    private func frameBody(_ parsed: ParsedHead, _ reader: MessageReader) {
+        if parsed.isChunked {
+            reader.state = .chunkSize
+        } else if parsed.hasBadLength, !parsed.hasTransferEncoding {
+            let problem = Problem(.malformed, "the \(reader.side.message)'s Content-Length is not one valid number")
+            reader.exchange?.note(problem)
+            if reader.side == .server { reader.state = .untilClose } else { abandonMessage(reader, problem: nil) }
+        } else if parsed.hasTransferEncoding, reader.side == .client {
+            abandonMessage(reader, problem: Problem(.malformed, "the request's last transfer coding is not chunked"))
+        } else if let length = parsed.contentLength, !parsed.hasTransferEncoding {
+            if length == 0 { completeMessage(reader) } else { reader.state = .body(remaining: length) }
+        } else if reader.side == .server {
+            reader.state = .untilClose
+        } else {
+            completeMessage(reader)
+        }
+    }
+
+    /// HTTP/0.9 answers with the body alone.
+    private func beginSimpleResponse(_ reader: MessageReader) -> Int {
+        attach(reader).begin(Head(version: .http09), from: .server, started: reader.started, at: reader.latest)
+        reader.state = .untilClose
+        return 0
+    }
+
+    // MARK: Pairing
+
+    /// The exchange that the message now starting belongs to.
+    @discardableResult private func attach(_ reader: MessageReader) -> OpenExchange {
+        if let exchange = reader.exchange { return exchange }
+        let exchange: OpenExchange
+        if reader.side == .client {
+            exchange = conversation.beginExchange(at: reader.started)
+            awaitsFreshResponse = unanswered.isEmpty
+            unanswered.append(exchange)
+            if unanswered.count > Limits.openExchanges {
+                let detail = "no response after \(Limits.openExchanges) later requests"
+                unanswered.popFirst()??.end(.server, problem: Problem(.noResponse, detail))
+            }
+        } else {
+            // A server may answer a head that is not finished, to refuse it.
+            if unanswered.isEmpty, salvageHead(readers.client) { abandonMessage(readers.client, problem: nil) }
+            awaitsFreshResponse = false
+            if let asked = unanswered.popFirst() ?? nil {
+                exchange = asked
+            } else {
+                exchange = conversation.beginExchange(at: reader.started)
+                exchange.endWithoutRequest()
+            }
+        }
+        reader.exchange = exchange
+        return exchange
+    }
+
+    private func completeMessage(_ reader: MessageReader) {
+        let exchange = reader.exchange.take()
+        reader.state = reader.pausesAfterMessage && exchange?.has(.server) == false ? .paused : .head
+        exchange?.complete(reader.side, at: reader.latest)
+    }
+
+    private func abandonMessage(_ reader: MessageReader, problem: Problem?) {
+        reader.exchange.take()?.end(reader.side, problem: problem)
+        reader.state = .searching
+    }
+
+    /// The start of a message fell in a gap. It keeps its place in the order.
+    private func loseMessage(_ count: Int?, _ reader: MessageReader) {
+        if reader.side == .client {
+            // Too few bytes for a request are a stray line end.
+            if reader.state == .head, count ?? .max >= 16 { unanswered.append(nil) }
+        } else if reader.exchange == nil {
+            awaitsFreshResponse = false
+            reader.exchange = unanswered.popFirst() ?? nil
+        }
+    }
+
+    /// Keeps the whole lines of a head that was cut off, and drops the remainder.
+    @discardableResult private func salvageHead(_ reader: MessageReader) -> Bool {
+        let bytes = reader.remainder.take()
+        return reader.state == .head && bytes.withView { keepPartialHead($0, reader) }
+    }
+
+    private func keepPartialHead(_ bytes: ByteView, _ reader: MessageReader) -> Bool {
+        guard !reader.isInStartLine else { return false }
+        let head = ParsedHead(bytes, from: reader.side).head
+        attach(reader).begin(head, from: reader.side, started: reader.started, at: reader.latest)
+        return true
+    }
+
+    // MARK: Faults
+
+    private func reject(_ reader: MessageReader, _ fault: String, _ bytes: ByteView) -> Int {
+        let line = bytes.upTo(min(bytes.find(.lineFeed) ?? 40, 40)).trimmed
+        abandonMessage(reader, problem: Problem(.malformed, "\(fault): \(line.fieldText)"))
+        return 0
+    }
+
+    private func rejectStart(_ bytes: ByteView, _ reader: MessageReader) -> Int {
+        // These bytes may be the excess of the last body, so an awaited response keeps its turn.
+        if reader.side == .server, let waiting = unanswered.first ?? nil, reader.exchange == nil {
+            waiting.note(Problem(.malformed, "other bytes came where the status line should be"))
+            reader.state = .searching
+            return 0
+        }
+        let isStray = reader.side == .server && reader.exchange == nil
+        if isStray { reader.exchange = conversation.beginExchange(at: reader.started) } else { attach(reader) }
+        if isStray { reader.exchange?.end(.client) }
+        return reject(
+            reader, isStray ? "bytes after the end of a response" : "not the start of a \(reader.side.message)", bytes)
+    }
+
+    private func refuseIfEndless(_ bytes: ByteView, _ reader: MessageReader) -> Int? {
+        guard bytes.count > Limits.headerSection else { return nil }
+        if reader.state == .head, !keepPartialHead(bytes.upTo(Limits.headerSection), reader) { attach(reader) }
+        abandonMessage(reader, problem: Problem(.limit, "a header section of the \(reader.side.message) passes 1 MiB"))
+        return Limits.headerSection
+    }
+
+    // MARK: Upgrades
+
+    private func switchProtocols(_ kind: Upgrade) {
+        let time = readers.server.latest
+        readers.client.exchange.take()?.end(.client)
+        completeMessage(readers.server)
+        hasUpgraded = true
+        successor = upgrade(kind, time)
+        let early = readers.client.remainder.take()
+        if !early.isEmpty { early.withView { successor?.receive($0, from: .client, at: readers.client.latest) } }
+    }
+
+    private func resumeClient() {
+        readers.client.state = .head
+        readers.client.remainder.feed(.empty) { read($0, with: readers.client) }
+    }
+
+    /// The answer to CONNECT or Upgrade is not in the capture. A client that goes on after CONNECT has its tunnel.
+    private func resumeUnanswered() {
+        if let tunnelTarget { switchProtocols(.tunnel(target: tunnelTarget)) } else { resumeClient() }
+    }
+}

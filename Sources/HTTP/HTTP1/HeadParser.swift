@@ -1,0 +1,102 @@
+import Model
+
+/// A parsed HTTP/1 head, with what it says about the body that follows.
+package struct ParsedHead {
+    package var head = Head(version: .http11)
+    package var problem: Problem?
+    var contentLength: Int?
+    var hasBadLength = false
+    var hasTransferEncoding = false
+    var isChunked = false
+    var asksForUpgrade = false
+
+    /// `bytes` start with a start line, and end with the empty line unless they were cut off.
+    package init(_ bytes: ByteView, from side: Side) {
+        let lineEnd = bytes.find(.lineFeed) ?? bytes.count
+        let line = bytes.upTo(lineEnd).trimmed
+        if side == .client {
+            let methodEnd = line.find(.space) ?? line.count
+            let version = StartLine.version(line.from(line.count - 8))
+            head.version = version ?? .http09
+            head.method = Fields.Extent(0, count: methodEnd)
+            head.target = bytes.extent(of: line.upTo(line.count - (version == nil ? 0 : 8)).from(methodEnd).trimmed)
+        } else {
+            head.version = StartLine.version(line.upTo(8)) ?? .http11
+            head.status = line.slice(9, 3).decimal ?? 0
+            head.reason = bytes.extent(of: line.from(12).trimmed)
+        }
+        problem = head.fields.parse(bytes, from: lineEnd + 1)
+        readControlFields()
+    }
+
+    private mutating func readControlFields() {
+        let fields = head.fields
+        fields.bytes.withView { bytes in
+            for entry in fields.entries {
+                let (name, value) = (bytes[entry.name], bytes[entry.value])
+                if name.matches("host") {
+                    if head.authority.isEmpty { head.authority = entry.value }
+                } else if name.matches("content-length") {
+                    // Repeating one value is allowed (RFC 9112, 6.3).
+                    value.forEachItem(separator: UInt8(ascii: ",")) { item in
+                        let length = item.decimal
+                        if length == nil || length != contentLength ?? length { hasBadLength = true }
+                        contentLength = length
+                    }
+                } else if name.matches("transfer-encoding") {
+                    value.forEachItem(separator: UInt8(ascii: ",")) { coding in
+                        guard !coding.matches("identity") else { return }
+                        hasTransferEncoding = true
+                        isChunked = coding.matches("chunked")
+                    }
+                } else if name.matches("upgrade") {
+                    asksForUpgrade = true
+                }
+            }
+        }
+    }
+}
+
+extension Fields {
+    /// Keeps `section` as it is and locates the field lines from `offset` on (RFC 9112, 5).
+    package mutating func parse(_ section: ByteView, from offset: Int = 0) -> Problem? {
+        bytes = section.array
+        entries.reserveCapacity(12)
+        var problem: Problem?
+        var rest = section.from(offset)
+        while let end = rest.find(.lineFeed) {
+            let line = rest.upTo(end)
+            rest = rest.from(end + 1)
+            if line[0].isWhitespace || line.isEmpty {
+                unfold(line.trimmed, pastSection: section.count)
+            } else if let colon = line.find(UInt8(ascii: ":")), colon > 0 {
+                let (name, value) = (line.upTo(colon).trimmed, line.from(colon + 1).trimmed)
+                entries.append(Entry(name: section.extent(of: name), value: section.extent(of: value)))
+                if name.count < colon {
+                    problem = Problem(.malformed, "a space before the colon of \(name.upTo(60).fieldText)")
+                }
+            } else {
+                problem = Problem(
+                    .malformed, "a header line without a name and colon: \(line.trimmed.upTo(60).fieldText)")
+            }
+        }
+        return problem
+    }
+
+    /// A folded value (RFC 9112, 5.2) is joined in a copy behind the section.
+    private mutating func unfold(_ continuation: ByteView, pastSection sectionSize: Int) {
+        guard !continuation.isEmpty, var entry = entries.popLast() else { return }
+        if Int(entry.value.offset) < sectionSize {
+            let value = bytes.withView { $0[entry.value].array }
+            entry.value = value.withView { store($0) }
+        }
+        if !entry.value.isEmpty { entry.value.count += store(ByteView(" ")).count }
+        entry.value.count += store(continuation).count
+        entries.append(entry)
+    }
+}
+
+extension ByteView {
+    /// Where a slice of these bytes lies in them.
+    fileprivate func extent(of part: ByteView) -> Fields.Extent { Fields.Extent(part.base - base, count: part.count) }
+}

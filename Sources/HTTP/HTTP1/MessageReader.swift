@@ -1,0 +1,76 @@
+import Model
+
+/// The state of one direction of an HTTP/1 connection.
+final class MessageReader {
+    enum State: Equatable {
+        case head
+        case body(remaining: Int)
+        case chunkSize
+        case chunkData(remaining: Int)
+        case chunkEnd
+        case trailers
+        case untilClose
+        /// The place in the stream is lost; looking for the next start line.
+        case searching
+        /// What the client sends after CONNECT or Upgrade depends on the answer.
+        case paused
+    }
+
+    let side: Side
+    let remainder = Remainder()
+    var state: State {
+        didSet { (scanned, isInStartLine) = (0, true) }
+    }
+    /// The head being read has not shown a valid start line yet.
+    var isInStartLine = true
+    var pausesAfterMessage = false
+    /// The exchange whose message is being read.
+    var exchange: OpenExchange?
+    /// When the bytes now in `remainder` began to arrive, and when the latest did.
+    var started = Timestamp(nanoseconds: 0)
+    var latest = Timestamp(nanoseconds: 0)
+    /// How far the remainder has been searched, so that tiny segments do not cost quadratic time.
+    private var scanned = 0
+
+    init(_ side: Side, state: State) {
+        self.side = side
+        self.state = state
+    }
+
+    /// The length of the line at the start of `bytes`, with its line feed.
+    func lineLength(in bytes: ByteView) -> Int? {
+        guard let end = bytes.find(.lineFeed, from: scanned) else {
+            scanned = bytes.count
+            return nil
+        }
+        return end + 1
+    }
+
+    /// The length of the lines at the start of `bytes`, up to and with the first empty one.
+    func sectionLength(in bytes: ByteView) -> Int? {
+        while let end = bytes.find(.lineFeed, from: scanned) {
+            scanned = end + 1
+            let lineStart = bytes[end - 1] == .carriageReturn ? end - 1 : end
+            if lineStart == 0 || bytes[lineStart - 1] == .lineFeed { return end + 1 }
+        }
+        scanned = bytes.count
+        return nil
+    }
+
+    /// Whether a line feed has come since the last search, which is when a start line is worth another look.
+    func hasNewLine(in bytes: ByteView) -> Bool { bytes.find(.lineFeed, from: scanned) != nil }
+
+    /// The first `count` bytes of what stays in the remainder need no second search.
+    func markScanned(_ count: Int) { scanned = count }
+
+    /// The hex number that a chunk's first line starts with (RFC 9112, 7.1).
+    static func chunkSize(_ line: ByteView) -> Int? {
+        let digits = line.upTo(line.find(UInt8(ascii: ";")) ?? line.count).trimmed
+        var size = 0
+        for digit in digits {
+            guard let value = digit.hexValue, size < 1 << 56 else { return nil }
+            size = size << 4 | Int(value)
+        }
+        return digits.isEmpty ? nil : size
+    }
+}

@@ -1,0 +1,80 @@
+import Model
+
+/// Recognises request and status lines (RFC 9112, 3 and 4), also among other bytes.
+package enum StartLine {
+    package enum Match {
+        case yes, no
+        /// More bytes will tell.
+        case maybe
+    }
+
+    /// Whether `bytes` start with the line that `side` would send. HTTP/0.9 counts only if `allowsSimple`.
+    package static func match(_ bytes: ByteView, from side: Side, allowsSimple: Bool = false) -> Match {
+        guard side == .client else { return matchStatus(bytes) }
+        let methodEnd = bytes.upTo(64).firstIndex { !$0.isToken } ?? min(bytes.count, 64)
+        guard methodEnd < bytes.count else { return .maybe }
+        guard methodEnd > 0, bytes[0].isLetter, bytes[methodEnd] == .space else { return .no }
+        guard let end = bytes.find(.lineFeed) else { return bytes.count < Limits.headerSection ? .maybe : .yes }
+        let line = bytes.upTo(end).trimmed
+        if version(line.from(line.count - 8)) != nil, line[line.count - 9].isWhitespace { return .yes }
+        return allowsSimple && line.hasPrefix("GET /") && line.find(.space, from: 4) == nil ? .yes : .no
+    }
+
+    /// Where the first whole start line of `side` begins.
+    package static func find(in bytes: ByteView, from side: Side) -> Int? {
+        var offset = 0
+        while let found = bytes.find(ByteView("HTTP/1."), from: offset) {
+            offset = found + 1
+            if side == .server {
+                if matchStatus(bytes.from(found)) == .yes { return found }
+            } else if let start = requestStart(in: bytes, version: found) {
+                return start
+            }
+        }
+        return nil
+    }
+
+    /// Later minor versions are read as 1.1 (RFC 9110, 2.5).
+    static func version(_ text: ByteView) -> HTTPVersion? {
+        guard text.count == 8, text.upTo(5).matches("http/"), text[6] == UInt8(ascii: "."), text[7].isDigit else {
+            return nil
+        }
+        if text.from(5).equals("0.9") { return .http09 }
+        return text[5] != UInt8(ascii: "1") ? nil : text[7] == UInt8(ascii: "0") ? .http10 : .http11
+    }
+
+    private static func matchStatus(_ bytes: ByteView) -> Match {
+        let shape = ByteView("http/1.0 000")
+        for index in 0..<min(bytes.count, shape.count) {
+            let fits =
+                shape[index] == UInt8(ascii: "0") ? bytes[index].isDigit : bytes[index].asciiLowercased == shape[index]
+            guard fits else { return .no }
+        }
+        return bytes.count <= shape.count ? .maybe : bytes[shape.count].isWhitespace ? .yes : .no
+    }
+
+    /// Walks back from the version, over the target, to the method.
+    private static func requestStart(in bytes: ByteView, version: Int) -> Int? {
+        let after = bytes.from(version + 8)
+        guard bytes[version - 1] == .space, after.hasPrefix("\n") || after.hasPrefix("\r\n") else { return nil }
+        var methodEnd = version - 2
+        while bytes[methodEnd] > .space { methodEnd -= 1 }
+        guard bytes[methodEnd] == .space else { return nil }
+        var start = methodEnd
+        while methodEnd - start < 32, bytes[start - 1] &- 65 < 26 { start -= 1 }
+        // A body need not end in a line feed, so its last letters can run into the method.
+        let word = bytes.slice(start, methodEnd - start)
+        let common: [StaticString] = [
+            "GET", "POST", "PUT", "HEAD", "DELETE", "OPTIONS", "PROPPATCH", "PATCH", "CONNECT",
+        ]
+        if let method = common.first(where: { word.from(word.count - $0.utf8CodeUnitCount).equals($0) }) {
+            return methodEnd - method.utf8CodeUnitCount
+        }
+        return word.count >= 3 && bytes[start - 1] == .lineFeed ? start : nil
+    }
+}
+
+extension UInt8 {
+    /// RFC 9110, 5.6.2.
+    package var isToken: Bool { isLetter || isDigit || ByteView("-!#$%&'*+.^_`|~").find(self) != nil }
+}

@@ -1,0 +1,150 @@
+import Model
+
+/// The exchanges of an HTTP/2 or HTTP/3 connection, by stream: what both versions do once frames are unpacked.
+final class MultiplexedStreams {
+    private final class Stream {
+        let exchange: OpenExchange
+        /// Takes the data of a CONNECT that succeeded.
+        var tunnel: (any StreamConsumer)?
+        var isTunnel = false
+        var hasClosed = Sides(false)
+
+        init(_ exchange: OpenExchange) { self.exchange = exchange }
+    }
+
+    private let conversation: Conversation
+    private let version: HTTPVersion
+    private let upgrade: UpgradeHandler
+    private var streams: [Int: Stream] = [:]
+    /// Frames that were in flight when a stream was reset must not open it again.
+    private var recentlyReset: Set<Int> = []
+    private var resetOrder = Queue<Int>()
+
+    init(_ conversation: Conversation, version: HTTPVersion, upgrade: @escaping UpgradeHandler) {
+        self.conversation = conversation
+        self.version = version
+        self.upgrade = upgrade
+    }
+
+    func exchange(on id: Int) -> OpenExchange? { streams[id]?.exchange }
+
+    /// A header or trailer section. A pushed request counts as the client's.
+    func headers(_ section: FieldSection, on id: Int, from side: Side, started: Timestamp, at time: Timestamp) {
+        let head = section.head(version: version)
+        let isHead = side == .client ? !head.method.isEmpty : head.status != 0
+        guard let stream = streams[id] ?? (isHead || section.problem != nil ? open(id, by: side, at: started) : nil)
+        else { return }
+        let exchange = stream.exchange
+        if let problem = section.problem { exchange.note(problem) }
+        if exchange.has(side) {
+            exchange.setTrailers(head.fields, from: side)
+        } else if (100..<200).contains(head.status) {
+            exchange.addInterim(head)
+        } else {
+            if !isHead, section.problem == nil {
+                exchange.note(
+                    Problem(.malformed, "the \(side.message) has no \(side == .client ? ":method" : ":status")"))
+            }
+            exchange.begin(head, from: side, started: started, at: time)
+            if (200..<300).contains(head.status) { openTunnel(on: stream, at: time) }
+        }
+    }
+
+    /// The request that asked for `Upgrade: h2c`, whose response comes on stream 1.
+    func adopt(_ request: Message?, on id: Int, at time: Timestamp) {
+        guard let request, let exchange = open(id, by: .client, at: request.started)?.exchange else { return }
+        exchange.begin(request.head, from: .client, started: request.started, at: request.ended)
+        exchange.copyBody(of: request)
+        exchange.complete(.client, at: request.ended)
+    }
+
+    func data(_ bytes: ByteView, on id: Int, from side: Side, at time: Timestamp) {
+        guard let stream = streams[id], !stream.exchange.hasEnded[side] || stream.isTunnel else { return }
+        if stream.isTunnel {
+            stream.tunnel?.receive(bytes, from: side, at: time)
+        } else {
+            stream.exchange.appendBody(bytes, from: side, at: time)
+        }
+    }
+
+    func gap(_ count: Int?, on id: Int, from side: Side, at time: Timestamp) {
+        guard let stream = streams[id] else { return }
+        if stream.isTunnel {
+            stream.tunnel?.skip(count, from: side, at: time)
+        } else if !stream.exchange.hasEnded[side] {
+            stream.exchange.noteGap(count, from: side)
+        }
+    }
+
+    /// Frames were lost, and any unfinished message from `side` may have had some among them.
+    func gapOnAll(from side: Side, at time: Timestamp) {
+        for (id, stream) in streams where stream.exchange.has(side) { gap(nil, on: id, from: side, at: time) }
+    }
+
+    func end(_ id: Int, from side: Side, at time: Timestamp) {
+        guard let stream = streams[id] else { return }
+        let exchange = stream.exchange
+        stream.tunnel?.close(side, isReset: false, at: time)
+        if !exchange.has(side), !exchange.hasEnded[side] { exchange.noteGap(nil, from: side) }
+        if stream.isTunnel { stream.hasClosed[side] = true } else { exchange.complete(side, at: time) }
+        let hasEnded = stream.isTunnel ? stream.hasClosed : exchange.hasEnded
+        if hasEnded.client, hasEnded.server { remove(id, .closed) }
+    }
+
+    /// `error` is nil when the sender merely has no use for the rest of a request (RFC 9113, 8.1).
+    func reset(_ id: Int, by side: Side, error: String?, at time: Timestamp) {
+        guard let stream = streams[id] else { return }
+        let exchange = stream.exchange
+        let problem = Problem(.reset, "the \(side.name) reset the stream (\(error ?? "NO_ERROR"))")
+        stream.tunnel?.close(side, isReset: true, at: time)
+        if !stream.isTunnel {
+            exchange.end(.client, problem: error == nil && exchange.hasEnded.server ? nil : problem)
+            exchange.end(.server, problem: problem)
+        }
+        remove(id, .closed)
+        recentlyReset.insert(id)
+        resetOrder.append(id)
+        if resetOrder.count > Limits.openExchanges, let oldest = resetOrder.popFirst() { recentlyReset.remove(oldest) }
+    }
+
+    /// Notes a fault of the whole connection on every exchange that it cuts off.
+    func noteOnAll(_ problem: Problem, where isAffected: (Int) -> Bool = { _ in true }) {
+        for (id, stream) in streams where isAffected(id) && !stream.isTunnel { stream.exchange.note(problem) }
+    }
+
+    func finish(_ end: StreamEnd) {
+        for id in streams.keys.sorted() { remove(id, end) }
+    }
+
+    private func open(_ id: Int, by side: Side, at time: Timestamp) -> Stream? {
+        guard recentlyReset.isEmpty || !recentlyReset.contains(id) else { return nil }
+        if streams.count >= Limits.openExchanges {
+            for old in streams.keys.sorted().prefix(Limits.openExchanges / 2) {
+                streams[old]?.exchange.note(Problem(.limit, "more than \(Limits.openExchanges) streams were open"))
+                remove(old, .captureEnded)
+            }
+        }
+        let stream = Stream(conversation.beginExchange(at: time))
+        if side == .server { stream.exchange.endWithoutRequest() }
+        streams[id] = stream
+        return stream
+    }
+
+    private func openTunnel(on stream: Stream, at time: Timestamp) {
+        let exchange = stream.exchange
+        guard let request = exchange.exchange.request?.head, request.hasMethod("CONNECT") else { return }
+        stream.isTunnel = true
+        let early = exchange.exchange.request?.body.bytes() ?? []
+        let isExtended = request.fields.extent(of: ":protocol") != nil
+        exchange.complete(.client, at: time)
+        exchange.complete(.server, at: time)
+        stream.tunnel = upgrade(isExtended ? .other : .tunnel(target: request.fields.text(request.authority)), time)
+        if !early.isEmpty { early.withView { stream.tunnel?.receive($0, from: .client, at: time) } }
+    }
+
+    private func remove(_ id: Int, _ end: StreamEnd) {
+        guard let stream = streams.removeValue(forKey: id) else { return }
+        stream.tunnel?.finish(end)
+        stream.exchange.abandon(end)
+    }
+}

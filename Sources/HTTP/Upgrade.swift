@@ -1,0 +1,14 @@
+import Model
+
+/// What an exchange turns its connection, or its stream, into.
+package enum Upgrade {
+    /// A successful CONNECT.
+    case tunnel(target: String)
+    /// `Upgrade: h2c`; the request becomes stream 1.
+    case http2(request: Message?)
+    /// Any other protocol, named by `Upgrade`.
+    case other
+}
+
+/// Gives the decoder for the bytes after an upgrade, or nil to ignore them.
+package typealias UpgradeHandler = (Upgrade, Timestamp) -> (any StreamConsumer)?

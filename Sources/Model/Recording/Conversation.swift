@@ -1,0 +1,69 @@
+/// A connection being decoded: it starts exchanges, and is a row itself if it should show but yields none.
+package final class Conversation: Unfinished {
+    package let recorder: Recorder
+    package var connection: Connection { didSet { connection.revision += 1 } }
+    /// The capture holds the first bytes of both directions, so nothing absent can be blamed on a late start.
+    package var isFromStart: Bool
+    /// Why a direction cannot be read, when the layer below knows.
+    package var unreadable = Sides<Problem?>(nil)
+    /// The layer below broke the connection off.
+    package var fault: Problem?
+    package private(set) var hasExchanges = false
+    /// The connection's own row, whose number passes to its first exchange.
+    private var ownRow: Exchange?
+    private var isChanged = false
+
+    package init(recorder: Recorder, client: Endpoint?, server: Endpoint?, opened: Timestamp, isFromStart: Bool) {
+        self.recorder = recorder
+        self.isFromStart = isFromStart
+        connection = Connection(id: recorder.nextConnectionID(), client: client, server: server, opened: opened)
+    }
+
+    /// A conversation that runs inside this one, between the same endpoints.
+    package func tunnel(to target: String?, at time: Timestamp) -> Conversation {
+        let inner = Conversation(
+            recorder: recorder, client: connection.client, server: connection.server, opened: time, isFromStart: true)
+        inner.connection.tunnelTarget = target
+        return inner
+    }
+
+    package func beginExchange(at time: Timestamp) -> OpenExchange {
+        var exchange = Exchange(id: ownRow.take()?.id ?? recorder.nextExchangeID(), started: time)
+        exchange.openedConnection = !hasExchanges
+        hasExchanges = true
+        return OpenExchange(exchange, in: self)
+    }
+
+    /// Makes the connection a row, with these problems, until it yields an exchange.
+    package func showAsRow(at time: Timestamp, problems: [Problem] = []) {
+        guard !hasExchanges else { return }
+        if ownRow == nil { ownRow = Exchange(id: recorder.nextExchangeID(), started: time) }
+        ownRow?.openedConnection = true
+        ownRow?.ended = time
+        ownRow?.problems = problems
+        if recorder.options.reportsProgress, !isChanged {
+            isChanged = true
+            recorder.noteChange(of: self)
+        }
+    }
+
+    package func noteClose(by side: Side, isReset: Bool, at time: Timestamp) {
+        // A reset is passed on late, after the bytes that were in flight, so the times decide who was first.
+        guard connection.closure.map({ time < $0.time }) ?? true else { return }
+        connection.closure = Connection.Closure(side: side, isReset: isReset, time: time)
+    }
+
+    package func finish() {
+        guard hasExchanges || ownRow != nil else { return }
+        if var row = ownRow.take() {
+            row.isOpen = false
+            recorder.sink.record(row, on: connection)
+        }
+        recorder.sink.close(connection)
+    }
+
+    func reportProgress() {
+        isChanged = false
+        if let ownRow { recorder.sink.record(ownRow, on: connection) }
+    }
+}

@@ -1,0 +1,120 @@
+/// An exchange being decoded, whatever its HTTP version. It is recorded for good once both sides have ended.
+package final class OpenExchange: Unfinished {
+    package private(set) var exchange: Exchange
+    package let conversation: Conversation
+    package private(set) var hasEnded = Sides(false)
+    private var hasLostBytes = Sides(false)
+    private var keepsBody: Sides<Bool>
+    private var isChanged = false
+
+    init(_ exchange: Exchange, in conversation: Conversation) {
+        self.exchange = exchange
+        self.conversation = conversation
+        keepsBody = Sides(conversation.recorder.options.keepsBodies)
+    }
+
+    package func has(_ side: Side) -> Bool { exchange[side] != nil }
+
+    package func begin(_ head: Head, from side: Side, started: Timestamp, at time: Timestamp) {
+        exchange[side] = Message(head: head, started: started)
+        touch(side, at: time)
+    }
+
+    package func addInterim(_ head: Head) {
+        guard exchange.interim.count < 100 else { return note(Problem(.limit, "more than 100 interim responses")) }
+        exchange.interim.append(head)
+        noteChange()
+    }
+
+    package func appendBody(_ bytes: ByteView, from side: Side, at time: Timestamp) {
+        exchange[side]?.wireSize += bytes.count
+        if keepsBody[side] { exchange[side]?.body.append(bytes, spillingTo: conversation.recorder.options.spool) }
+        touch(side, at: time)
+    }
+
+    package func copyBody(of request: Message) {
+        exchange.request?.body = request.body
+        exchange.request?.wireSize = request.wireSize
+    }
+
+    package func setTrailers(_ trailers: Fields, from side: Side) { exchange[side]?.trailers = trailers }
+
+    package func note(_ problem: Problem) {
+        exchange.problems.note(problem)
+        noteChange()
+    }
+
+    /// Part of the message was not captured.
+    package func noteGap(_ count: Int?, from side: Side) {
+        hasLostBytes[side] = true
+        // What follows a hole in compressed data would decode to nonsense.
+        if exchange[side]?.head.fields.extent(of: "content-encoding") != nil { keepsBody[side] = false }
+        let amount = count.map { Quantity.count($0, "byte") } ?? "bytes"
+        let place = exchange[side].map { "after \(Quantity.count($0.wireSize, "byte")) of the \(side.message) body" }
+        note(Problem(.gap, "the capture lacks \(amount) \(place ?? "where the \(side.message) should be")"))
+    }
+
+    /// `side` has sent all of its message.
+    package func complete(_ side: Side, at time: Timestamp) {
+        guard !hasEnded[side] else { return }
+        exchange[side]?.isComplete = !hasLostBytes[side]
+        touch(side, at: time)
+        end(side)
+    }
+
+    /// Nothing more of this side's message will be seen.
+    package func end(_ side: Side, problem: Problem? = nil) {
+        guard !hasEnded[side] else { return }
+        if let problem { note(problem) }
+        hasEnded[side] = true
+        guard hasEnded[side.peer] else { return }
+        exchange.isOpen = false
+        conversation.recorder.sink.record(exchange, on: conversation.connection)
+    }
+
+    /// Ends the request of an exchange that was first seen by its response.
+    package func endWithoutRequest() {
+        end(.client, problem: conversation.unreadable.client ?? Problem(.gap, "the request is not in the capture"))
+    }
+
+    /// Ends what is unfinished because the connection has ended, and says how.
+    package func abandon(_ end: StreamEnd) {
+        for side in Side.allCases where !hasEnded[side] { self.end(side, problem: interruption(of: side, by: end)) }
+    }
+
+    private func interruption(of side: Side, by end: StreamEnd) -> Problem? {
+        if let known = conversation.unreadable[side] ?? conversation.fault { return known }
+        if end == .evicted { return Problem(.limit, "dropped as the idlest of \(Limits.openConnections) connections") }
+        let closure = conversation.connection.closure
+        let cause = closure.map { "the \($0.side.name) \($0.isReset ? "reset" : "closed") the connection" }
+        guard let message = exchange[side] else {
+            if closure?.isReset == true, let cause { note(Problem(.reset, cause)) }
+            return side == .server ? Problem(.noResponse, "\(cause ?? "the capture ends") before any response") : nil
+        }
+        let expected = message.head.fields["content-length"].flatMap(Int.init).map { " of \($0)" } ?? ""
+        let progress = "after \(message.wireSize)\(expected) bytes of the \(side.message) body"
+        return Problem(cause == nil ? .truncated : .reset, "\(cause ?? "the capture ends") \(progress)")
+    }
+
+    private func touch(_ side: Side, at time: Timestamp) {
+        exchange[side]?.ended = time
+        if time > exchange.ended { exchange.ended = time }
+        noteChange()
+    }
+
+    private func noteChange() {
+        guard !isChanged, conversation.recorder.options.reportsProgress else { return }
+        isChanged = true
+        conversation.recorder.noteChange(of: self)
+    }
+
+    func reportProgress() {
+        isChanged = false
+        if exchange.isOpen { conversation.recorder.sink.record(exchange, on: conversation.connection) }
+    }
+}
+
+extension Side {
+    /// What this side's messages are called.
+    package var message: String { self == .client ? "request" : "response" }
+}

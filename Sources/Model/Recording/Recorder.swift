@@ -1,0 +1,49 @@
+/// Numbers connections and exchanges and hands them to a sink. One serves all the decoders of a capture.
+package final class Recorder {
+    package struct Options {
+        package var keepsBodies = false
+        /// Takes the bodies that are too large for memory.
+        package var spool: Spool?
+        /// Unfinished exchanges are recorded too, at each `flush`.
+        package var reportsProgress = false
+
+        package init(keepsBodies: Bool = false, spool: Spool? = nil, reportsProgress: Bool = false) {
+            self.keepsBodies = keepsBodies
+            self.spool = spool
+            self.reportsProgress = reportsProgress
+        }
+    }
+
+    package let options: Options
+    package let sink: any ExchangeSink
+    private var exchangeCount = 0
+    private var connectionCount = 0
+    private var changed: [any Unfinished] = []
+
+    package init(sink: any ExchangeSink, options: Options) {
+        self.sink = sink
+        self.options = options
+    }
+
+    package func nextExchangeID() -> Int {
+        exchangeCount += 1
+        return exchangeCount
+    }
+
+    package func nextConnectionID() -> Int {
+        connectionCount += 1
+        return connectionCount
+    }
+
+    func noteChange(of row: any Unfinished) { changed.append(row) }
+
+    /// Records the present state of every unfinished row that has changed since the last call.
+    package func flush() {
+        for row in changed { row.reportProgress() }
+        changed.removeAll(keepingCapacity: true)
+    }
+}
+
+protocol Unfinished: AnyObject {
+    func reportProgress()
+}

@@ -1,0 +1,34 @@
+/// Why a connection's bytes stopped.
+package enum StreamEnd: Sendable {
+    case closed, captureEnded
+    /// It was the longest silent when `Limits.openConnections` was reached.
+    case evicted
+}
+
+/// Takes both directions of a connection. Each is in order, and bytes come after the peer's bytes that they answer.
+package protocol StreamConsumer: AnyObject {
+    func receive(_ bytes: ByteView, from side: Side, at time: Timestamp)
+    /// Bytes that were sent but not captured; nil if their number is unknown.
+    func skip(_ count: Int?, from side: Side, at time: Timestamp)
+    /// `side` will send no more.
+    func close(_ side: Side, isReset: Bool, at time: Timestamp)
+    /// The last call.
+    func finish(_ end: StreamEnd)
+}
+
+/// A call to a `StreamConsumer`, kept to be made later.
+package enum StreamEvent {
+    case bytes([UInt8], Side, Timestamp)
+    case gap(Int?, Side, Timestamp)
+    case close(Side, isReset: Bool, Timestamp)
+    case finish(StreamEnd)
+
+    package func replay(to consumer: some StreamConsumer) {
+        switch self {
+        case .bytes(let bytes, let side, let time): bytes.withView { consumer.receive($0, from: side, at: time) }
+        case .gap(let count, let side, let time): consumer.skip(count, from: side, at: time)
+        case .close(let side, let isReset, let time): consumer.close(side, isReset: isReset, at: time)
+        case .finish(let end): consumer.finish(end)
+        }
+    }
+}

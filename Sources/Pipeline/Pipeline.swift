@@ -1,0 +1,61 @@
+import Capture
+import Model
+import TLS
+
+/// Packets and secrets in, exchanges out. It does no I/O and keeps no clock: time is what the packets say.
+package final class Pipeline {
+    package let keyring = Keyring()
+    package let recorder: Recorder
+    private let dissector = Dissector()
+    private let tcp: TCPReassembler
+    private let patience: Int
+    private var lastExpiry = Timestamp(nanoseconds: 0)
+    package private(set) var packetCount = 0
+
+    /// `patience` is how many nanoseconds to wait for packets that were stored out of order.
+    package init(sink: any ExchangeSink, options: Recorder.Options, patience: Int = 2_000_000_000) {
+        let (recorder, keyring) = (Recorder(sink: sink, options: options), keyring)
+        self.recorder = recorder
+        self.patience = patience
+        tcp = TCPReassembler(patience: patience) { origin in
+            let conversation = Conversation(
+                recorder: recorder, client: origin.client, server: origin.server, opened: origin.opened,
+                isFromStart: origin.isFromStart)
+            conversation.connection.established = origin.established
+            return ProtocolDetector(conversation, keyring: keyring)
+        }
+    }
+
+    package func feed(_ record: CaptureRecord) {
+        switch record {
+        case .secrets(let text):
+            keyring.add(text)
+        case .packet(let packet):
+            packetCount += 1
+            if case .tcp(let segment) = dissector.transport(of: packet) { tcp.receive(segment) }
+            keyring.enforceLimit()
+            if (packet.time - lastExpiry).magnitude > patience / 4 { advance(to: packet.time) }
+        }
+    }
+
+    /// Gives up on packets that should have arrived by `now`.
+    package func advance(to now: Timestamp) {
+        lastExpiry = now
+        tcp.expire(at: now)
+    }
+
+    package func finish() {
+        keyring.finish()
+        tcp.finish()
+    }
+
+    /// What could not be read at all, as sentences.
+    package var notices: [String] {
+        dissector.unknownLinkTypes.sorted { $0.key < $1.key }.map { type, count in
+            "\(Quantity.count(count, "packet")) of \(LinkType.describe(type)) left out: that link type is not supported"
+        }
+    }
+
+    /// There were packets, and none of a link type that can be read.
+    package var isUnreadable: Bool { packetCount > 0 && dissector.unknownLinkTypes.values.reduce(0, +) == packetCount }
+}

@@ -1,0 +1,142 @@
+import HTTP
+import Model
+import TLS
+
+/// Holds a stream's first bytes, recognises their protocol, and replays them to its decoder. Ports play no part.
+final class ProtocolDetector: StreamConsumer {
+    private enum Place {
+        /// `bytes` are all that this side has sent.
+        case start
+        /// The stream's start was not captured; `bytes` are the latest few.
+        case middle
+        /// It started as no protocol that is known.
+        case foreign
+    }
+
+    private let conversation: Conversation
+    private let keyring: Keyring
+    private let depth: Int
+    /// The bytes are the plaintext of TLS, whose decoder owns the conversation.
+    private let isInsideTLS: Bool
+    private var decoder: (any StreamConsumer)?
+    private var places: Sides<Place>
+    private var held = Sides<[UInt8]>([])
+    private var heldSince = Sides(Timestamp(nanoseconds: 0))
+    private var early: [StreamEvent] = []
+    /// TCP guessed the roles wrongly.
+    private var isSwapped = false
+    private var isOwnedByTLS: Bool
+
+    init(_ conversation: Conversation, keyring: Keyring, depth: Int = 0, isInsideTLS: Bool = false) {
+        self.conversation = conversation
+        self.keyring = keyring
+        self.depth = depth
+        self.isInsideTLS = isInsideTLS
+        isOwnedByTLS = isInsideTLS
+        places = Sides(conversation.isFromStart || isInsideTLS ? .start : .middle)
+    }
+
+    func receive(_ bytes: ByteView, from side: Side, at time: Timestamp) {
+        if let decoder { return decoder.receive(bytes, from: role(of: side), at: time) }
+        guard places[side] != .foreign else { return }
+        let earlier = held[side].count
+        if earlier == 0 { heldSince[side] = time }
+        held[side].append(view: bytes)
+        guard let signature = recognise(bytes, after: earlier, from: side) else { return }
+        start(signature, seenFrom: side, at: time)
+    }
+
+    func skip(_ count: Int?, from side: Side, at time: Timestamp) {
+        if let decoder { return decoder.skip(count, from: role(of: side), at: time) }
+        held[side] = []
+        if places[side] == .start { places[side] = .middle }
+    }
+
+    func close(_ side: Side, isReset: Bool, at time: Timestamp) {
+        if !isOwnedByTLS { conversation.noteClose(by: role(of: side), isReset: isReset, at: time) }
+        guard let decoder else { return early.append(.close(side, isReset: isReset, time)) }
+        decoder.close(role(of: side), isReset: isReset, at: time)
+    }
+
+    func finish(_ end: StreamEnd) {
+        decoder?.finish(end)
+        if isInsideTLS, decoder == nil, conversation.fault == nil,
+            places.client == .foreign || places.server == .foreign
+        {
+            conversation.fault = Problem(.notHTTP, "it was decrypted, but what it carries is not HTTP")
+        }
+        if !isOwnedByTLS { conversation.finish() }
+    }
+
+    private func role(of side: Side) -> Side { isSwapped ? side.peer : side }
+
+    private func recognise(_ segment: ByteView, after earlier: Int, from side: Side) -> Signature? {
+        guard places[side] == .start else {
+            if case .yes(let signature) = Signature.opening(segment, from: side, isFromStart: false) {
+                held[side].removeFirst(earlier)
+                return signature
+            }
+            if let signature = held[side].withView({ Signature.midstream(segment, window: $0, from: side) }) {
+                if signature.kind != .http1 { held[side].removeFirst(earlier) }
+                return signature
+            }
+            held[side] = held[side].suffix(512)
+            return nil
+        }
+        // Past its first bytes, only the end of a long request line can settle the matter.
+        if earlier > 512, earlier < Limits.headerSection, segment.find(.lineFeed) == nil { return nil }
+        let blank = held[side].prefix(4).prefix { $0 == .carriageReturn || $0 == .lineFeed }.count
+        switch held[side].withView({ Signature.opening($0.from(blank), from: side, isFromStart: true) }) {
+        case .yes(let signature): return signature
+        case .maybe: return nil
+        case .no:
+            places[side] = .foreign
+            held[side] = Array(held[side].prefix(256))
+            return nil
+        }
+    }
+
+    private func start(_ signature: Signature, seenFrom side: Side, at time: Timestamp) {
+        isSwapped = signature.sender != side
+        if isSwapped, !isInsideTLS {
+            var connection = conversation.connection
+            (connection.client, connection.server) = (connection.server, connection.client)
+            if let closer = connection.closure?.side { connection.closure?.side = closer.peer }
+            conversation.connection = connection
+        }
+        var isAtStart = Sides(false)
+        isAtStart[signature.sender] = signature.isOpening
+        // Whatever answers a client's opening starts a message too.
+        let answersOpening = signature.isOpening && signature.sender == .client && signature.kind != .http1
+        isAtStart[signature.sender.peer] = places[side.peer] != .middle || answersOpening
+        if places[side.peer] == .middle || (places[side.peer] == .foreign && signature.kind != .http1) {
+            held[side.peer] = []
+        }
+
+        decoder = makeDecoder(signature.kind, isAtStart: isAtStart, at: heldSince[side])
+        for sender in [side.peer, side] where !held[sender].isEmpty {
+            // The first byte goes alone, so that the message keeps the time at which it began.
+            held[sender].withView {
+                let began = places[sender] == .middle ? time : heldSince[sender]
+                if began < time { receive($0.upTo(1), from: sender, at: began) }
+                receive($0.from(began < time ? 1 : 0), from: sender, at: sender == side ? time : began)
+            }
+        }
+        held = Sides([])
+        for event in early { event.replay(to: self) }
+    }
+
+    private func makeDecoder(_ kind: Signature.Kind, isAtStart: Sides<Bool>, at time: Timestamp) -> any StreamConsumer {
+        let layers = Layers(conversation: conversation, keyring: keyring, depth: depth)
+        switch kind {
+        case .http1: return HTTP1Decoder(conversation, isAtStart: isAtStart, upgrade: layers.decoder)
+        case .http2: return HTTP2Decoder(conversation, isAtStart: isAtStart, upgrade: layers.decoder)
+        case .socks5: return SOCKS5Decoder(open: layers.tunnel)
+        case .tls where isInsideTLS: return layers.tunnel(to: nil, at: time)
+        case .tls:
+            isOwnedByTLS = true
+            let plaintext = ProtocolDetector(conversation, keyring: keyring, depth: depth, isInsideTLS: true)
+            return TLSStream(conversation, keyring: keyring, isAtStart: isAtStart, at: time, plaintext: plaintext)
+        }
+    }
+}

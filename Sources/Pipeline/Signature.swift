@@ -1,0 +1,67 @@
+import HTTP
+import Model
+import TLS
+
+/// A protocol recognised from bytes, and the role of the side that sent them.
+struct Signature {
+    enum Kind {
+        case http1, http2, tls, socks5
+    }
+
+    enum Match {
+        case yes(Signature)
+        case maybe, no
+    }
+
+    var kind: Kind
+    var sender: Side
+    /// The bytes are the very first that this side sent in that protocol.
+    var isOpening = true
+
+    /// Recognises the first bytes of a stream, or of a message in it.
+    static func opening(_ bytes: ByteView, from side: Side, isFromStart: Bool) -> Match {
+        let preface = ByteView(FrameHeader.preface)
+        if bytes.upTo(preface.count).equals(preface.upTo(bytes.count)) {
+            return bytes.count < preface.count ? .maybe : .yes(Signature(kind: .http2, sender: .client))
+        }
+        switch bytes[0] {
+        case 22:  // a handshake record
+            guard bytes.count > Record.headerSize else { return .maybe }
+            guard Record.size(at: bytes) != nil, (1...2).contains(bytes[5]) else { return .no }
+            return .yes(Signature(kind: .tls, sender: bytes[5] == 1 ? .client : .server))
+        case 5 where side == .client || !isFromStart:
+            guard bytes.count >= 2 + Int(bytes[1]), bytes.count > 2 else { return isFromStart ? .maybe : .no }
+            return bytes.count == 2 + Int(bytes[1]) || isFromStart
+                ? .yes(Signature(kind: .socks5, sender: .client)) : .no
+        case 0 where side == .server && isFromStart:  // the server's SETTINGS may overtake the client's preface
+            guard bytes.count >= FrameHeader.size else { return .maybe }
+            let header = FrameHeader(bytes)
+            return header.kind == .settings && header.isPlausible ? .yes(Signature(kind: .http2, sender: .server)) : .no
+        default:
+            var isOpen = false
+            for sender in [Side.server, .client] {
+                switch StartLine.match(bytes, from: sender, allowsSimple: isFromStart && side == .client) {
+                case .yes: return .yes(Signature(kind: .http1, sender: sender))
+                case .maybe: isOpen = true
+                case .no: break
+                }
+            }
+            return isOpen ? .maybe : .no
+        }
+    }
+
+    /// Recognises a segment from the middle of a connection. `window` is the segment behind the last few bytes.
+    static func midstream(_ segment: ByteView, window: ByteView, from side: Side) -> Signature? {
+        if let size = Record.size(at: segment), segment[0] == 23, segment[2] > 0, size > 16,
+            segment.count < size + Record.headerSize || Record.size(at: segment.from(size)) != nil
+        {
+            return Signature(kind: .tls, sender: side, isOpening: false)
+        }
+        if FrameHeader.startsFrames(segment), let sender = FrameHeader.sender(of: segment) {
+            return Signature(kind: .http2, sender: sender, isOpening: false)
+        }
+        let starts = Side.allCases.compactMap { sender in StartLine.find(in: window, from: sender).map { (sender, $0) }
+        }
+        return starts.min { $0.1 < $1.1 }.map { Signature(kind: .http1, sender: $0.0, isOpening: false) }
+    }
+}

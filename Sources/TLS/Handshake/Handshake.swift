@@ -1,0 +1,139 @@
+import Compression
+import Model
+
+/// Follows the handshake messages of TLS or QUIC, and writes what they show into the connection.
+final class Handshake {
+    private let conversation: Conversation
+    private let remainders = Sides(Remainder())
+    private(set) var clientHello: Hello?
+    private(set) var serverHello: Hello?
+    private(set) var suite: CipherSuite?
+    private(set) var version: UInt16 = 0
+    private(set) var isEarlyDataAccepted: Bool?
+    private(set) var hasFinished = Sides(false)
+    private(set) var problem: Problem?
+    private var hasServerHelloDone = false
+
+    init(_ conversation: Conversation, at time: Timestamp) {
+        self.conversation = conversation
+        conversation.connection.tls = TLSSession(started: time)
+    }
+
+    /// Drafts of 1.3 are numbered 0x7Fxx.
+    var isTLS13: Bool { version >= 0x0304 }
+
+    /// Takes handshake bytes split anywhere, and calls `onMessage` after reading each whole message.
+    func receive(_ bytes: ByteView, from side: Side, at time: Timestamp, onMessage: (HandshakeType) -> Void) {
+        remainders[side].feed(bytes) { bytes in
+            var rest = bytes
+            while rest.count >= 4 {
+                let length = rest.u24(1)
+                guard length <= Limits.headerSection else {
+                    problem = Problem(.limit, "a TLS handshake message claims \(length) bytes, over the limit of 1 MiB")
+                    return bytes.count
+                }
+                guard rest.count >= 4 + length else { break }
+                if let type = HandshakeType(rawValue: rest[0]) {
+                    read(type, rest.slice(4, length), from: side, at: time)
+                    onMessage(type)
+                }
+                rest = rest.from(4 + length)
+            }
+            return bytes.count - rest.count
+        }
+    }
+
+    /// Bytes were lost, so the message that they were in cannot be finished.
+    func dropPartialMessage(from side: Side) { _ = remainders[side].take() }
+
+    /// Before 1.3, ChangeCipherSpec comes right before Finished, and shows even without keys.
+    func noteChangeCipherSpec(from side: Side, at time: Timestamp) {
+        // Only an abbreviated handshake has the server finish first (RFC 5246, 7.3).
+        if side == .server, !hasFinished.client, !hasServerHelloDone, serverHello != nil, problem == nil {
+            conversation.connection.tls?.isResumed = conversation.connection.tls?.chains.server.isEmpty == true
+        }
+        noteFinished(by: side, at: time)
+    }
+
+    func noteFinished(by side: Side, at time: Timestamp) {
+        guard !hasFinished[side] else { return }
+        hasFinished[side] = true
+        if hasFinished[side.peer] { conversation.connection.tls?.finished = time }
+    }
+
+    private func read(_ type: HandshakeType, _ body: ByteView, from side: Side, at time: Timestamp) {
+        switch (type, side) {
+        case (.clientHello, .client), (.serverHello, .server):
+            guard let hello = Hello(body, from: side) else {
+                problem = Problem(.malformed, "the \(side.name)'s hello is shorter than its fields")
+                return
+            }
+            side == .client ? read(clientHello: hello) : read(serverHello: hello)
+        case (.encryptedExtensions, .server):
+            let extensions = Extensions(body.from(2))
+            conversation.connection.tls?.alpn = extensions.protocols.first
+            isEarlyDataAccepted = extensions.hasEarlyData
+        case (.certificate, _):
+            readCertificates(body, from: side)
+        case (.compressedCertificate, _):
+            decompress(body).withView { readCertificates($0, from: side) }
+        case (.certificateRequest, .server):
+            conversation.connection.tls?.certificateRequest = body.array
+        case (.serverHelloDone, .server):
+            hasServerHelloDone = true
+        case (.finished, _):
+            noteFinished(by: side, at: time)
+        default:
+            break
+        }
+    }
+
+    private func read(clientHello hello: Hello) {
+        clientHello = hello
+        conversation.connection.tls?.clientRandom = hello.random
+        conversation.connection.tls?.offeredALPN = hello.extensions.protocols
+        if let name = hello.extensions.serverName { conversation.connection.tls?.sni = name }
+    }
+
+    private func read(serverHello hello: Hello) {
+        version = hello.extensions.selectedVersion ?? hello.legacyVersion
+        suite = CipherSuite.named(by: hello.cipherSuite)
+        conversation.connection.tls?.version = version
+        conversation.connection.tls?.cipher = suite?.name
+        guard !hello.isRetryRequest else {
+            isEarlyDataAccepted = false
+            return
+        }
+        serverHello = hello
+        if let name = hello.extensions.protocols.first { conversation.connection.tls?.alpn = name }
+        if isTLS13 { conversation.connection.tls?.isResumed = hello.extensions.hasPreSharedKey }
+    }
+
+    private func readCertificates(_ body: ByteView, from side: Side) {
+        var message = ByteReader(body)
+        if isTLS13 { _ = message.vector8() }
+        var list = ByteReader(message.vector24())
+        var chain: [[UInt8]] = []
+        // One more than the limit is kept, so that the verdict can tell that there were too many.
+        while !list.isAtEnd, chain.count <= Limits.chainLength {
+            chain.append(list.vector24().array)
+            if isTLS13 { _ = list.vector16() }
+        }
+        guard !message.failed, !list.failed else {
+            problem = Problem(.malformed, "the \(side.name)'s Certificate message cannot be read")
+            return
+        }
+        if !chain.isEmpty { conversation.connection.tls?.chains[side] = chain }
+    }
+
+    /// RFC 8879, 4.
+    private func decompress(_ body: ByteView) -> [UInt8] {
+        let formats: [Int: Decompressor.Format] = [1: .zlib, 2: .brotli, 3: .zstd]
+        var message: [UInt8] = []
+        _ = formats[body.u16(0)].map(Decompressor.init)?.decompress(body.from(8)) {
+            message.append(view: $0)
+            return message.count <= Limits.headerSection
+        }
+        return message
+    }
+}

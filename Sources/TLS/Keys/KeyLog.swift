@@ -1,0 +1,98 @@
+import Model
+
+/// The 32 bytes of a ClientHello by which a key log names a connection.
+package struct ClientRandom: Hashable, Sendable {
+    private let a, b, c, d: UInt64
+
+    package init(_ bytes: ByteView) { (a, b, c, d) = (bytes.load(0), bytes.load(8), bytes.load(16), bytes.load(24)) }
+    package init(_ bytes: [UInt8]) { self = bytes.withView { ClientRandom($0) } }
+
+    package func hash(into hasher: inout Hasher) { hasher.combine(a ^ b ^ c ^ d) }
+}
+
+/// Secrets in the SSLKEYLOGFILE format (RFC 9850), indexed by connection.
+package final class KeyLog {
+    package enum Label: String, CaseIterable, Sendable {
+        case masterSecret = "CLIENT_RANDOM"
+        case earlyTraffic = "CLIENT_EARLY_TRAFFIC_SECRET"
+        case clientHandshake = "CLIENT_HANDSHAKE_TRAFFIC_SECRET"
+        case serverHandshake = "SERVER_HANDSHAKE_TRAFFIC_SECRET"
+        case clientTraffic = "CLIENT_TRAFFIC_SECRET_0"
+        case serverTraffic = "SERVER_TRAFFIC_SECRET_0"
+
+        package static func handshake(_ side: Side) -> Label { side == .client ? .clientHandshake : .serverHandshake }
+        package static func traffic(_ side: Side) -> Label { side == .client ? .clientTraffic : .serverTraffic }
+    }
+
+    private static let labels = Label.allCases.map { ($0, Array($0.rawValue.lowercased().utf8)) }
+    private static var longestLine: Int { 1024 }
+
+    /// Each connection's secrets, packed as label number, length and bytes.
+    private var entries: [ClientRandom: [UInt8]] = [:]
+    private var line = ByteBuffer()
+    /// Called with each connection that gains a secret.
+    var onSecret: ((ClientRandom) -> Void)?
+
+    package init() {}
+
+    package var connectionCount: Int { entries.count }
+
+    /// Reads every line of `text` that is a secret. A later line replaces an earlier one, so half a line does no harm.
+    package func add(_ text: ByteView) {
+        let start = line.reserve(Self.longestLine)
+        var length = 0
+        for byte in text.buffer {
+            if byte == .lineFeed || byte == .carriageReturn {
+                add(line: ByteView(start, count: length))
+                length = 0
+            } else if byte &- 1 < 0x7F, length < Self.longestLine {
+                // The format is ASCII, so byte order marks and the zeros of UTF-16 simply fall away.
+                start[length] = byte == 0x09 ? .space : byte
+                length += 1
+            }
+        }
+        add(line: ByteView(start, count: length))
+    }
+
+    package func secret(_ label: Label, for random: ClientRandom) -> [UInt8]? {
+        entries[random]?.withView { packed in
+            var reader = ByteReader(packed)
+            var found: ByteView?
+            while !reader.isAtEnd {
+                let (number, secret) = (reader.u8(), reader.vector8())
+                if Self.labels[number].0 == label { found = secret }
+            }
+            return found?.array
+        }
+    }
+
+    package func has(_ random: ClientRandom) -> Bool { entries[random] != nil }
+
+    /// The connection's secrets as key log lines.
+    package func lines(for random: [UInt8]) -> String {
+        Label.allCases.compactMap { label in
+            secret(label, for: ClientRandom(random)).map { "\(label.rawValue) \(random.hex()) \($0.hex())\n" }
+        }.joined()
+    }
+
+    private func add(line: ByteView) {
+        var rest = line
+        func word() -> ByteView {
+            rest = rest.trimmed
+            let end = rest.find(.space) ?? rest.count
+            defer { rest = rest.from(end) }
+            return rest.upTo(end)
+        }
+        let (name, randomHex, secretHex) = (word(), word(), word())
+        guard
+            let number = Self.labels.firstIndex(where: {
+                $0.1.count == name.count && $0.1.elementsEqual(name.lazy.map(\.asciiLowercased))
+            }),
+            randomHex.count == 64, secretHex.count == 64 || secretHex.count == 96,
+            let random = [UInt8](hex: randomHex).map({ ClientRandom($0) }), let secret = [UInt8](hex: secretHex)
+        else { return }
+        guard self.secret(Self.labels[number].0, for: random) != secret else { return }
+        entries[random, default: []] += [UInt8(number), UInt8(secret.count)] + secret
+        onSecret?(random)
+    }
+}

@@ -1,0 +1,97 @@
+import Model
+
+/// A decoder that holds encrypted bytes back because their secret may still come.
+protocol KeyWaiter: AnyObject {
+    /// Tries again; if `givingUp`, it goes on without the secret.
+    func resume(givingUp: Bool)
+}
+
+/// All the secrets of a capture, and the connections that are waiting for theirs.
+package final class Keyring {
+    package let log = KeyLog()
+    package let schedule = KeySchedule()
+    /// Where secrets were looked for, to name in messages.
+    package var sources: [String] = []
+    /// More secrets may arrive: the capture can embed them, or a key log is being watched.
+    package var mayGrow = false
+    /// How many TLS connections have shown encrypted records, and how many of them were decrypted.
+    package internal(set) var encryptedConnections = 0
+    package internal(set) var decryptedConnections = 0
+
+    var heldCost = 0
+    /// A capture of both legs of a relay can hold one handshake twice.
+    private var waiters: [ClientRandom: [(waiter: any KeyWaiter, since: Timestamp)]] = [:]
+    private var arrived: Set<ClientRandom> = []
+
+    package init() {
+        log.onSecret = { [unowned self] in if waiters[$0] != nil { arrived.insert($0) } }
+    }
+
+    package var isWaiting: Bool { !waiters.isEmpty }
+
+    /// Reads key log text and decrypts what was waiting for it.
+    package func add(_ text: ByteView) {
+        log.add(text)
+        while let random = arrived.popFirst() { resume(random, givingUp: false) }
+    }
+
+    /// Lets the connections that have waited since before `deadline` go on without their secrets.
+    package func stopWaiting(since deadline: Timestamp) {
+        for (random, list) in waiters where list.contains(where: { $0.since < deadline }) {
+            resume(random, givingUp: true)
+        }
+    }
+
+    /// No more secrets will come.
+    package func finish() {
+        mayGrow = false
+        for random in longestWaiting { resume(random, givingUp: true) }
+    }
+
+    /// Call between packets: it runs other connections' decoders.
+    package func enforceLimit() {
+        guard heldCost > Limits.heldInAll else { return }
+        for random in longestWaiting where heldCost > Limits.heldInAll / 2 { resume(random, givingUp: true) }
+    }
+
+    func wait(_ waiter: any KeyWaiter, for random: ClientRandom, since time: Timestamp) {
+        waiters[random, default: []].append((waiter, time))
+    }
+
+    func cancelWait(of waiter: any KeyWaiter, for random: ClientRandom) {
+        waiters[random]?.removeAll { $0.waiter === waiter }
+        if waiters[random]?.isEmpty == true { waiters[random] = nil }
+    }
+
+    private var longestWaiting: [ClientRandom] {
+        waiters.compactMap { random, list in list.first.map { (random, $0.since) } }.sorted { $0.1 < $1.1 }.map(\.0)
+    }
+
+    private func resume(_ random: ClientRandom, givingUp: Bool) {
+        for (waiter, _) in waiters.removeValue(forKey: random) ?? [] { waiter.resume(givingUp: givingUp) }
+    }
+
+    /// Why the secret with this label did not decrypt the connection, and what would.
+    func diagnose(_ label: KeyLog.Label, for random: ClientRandom) -> String {
+        let source = sources.isEmpty ? "the capture's own key log" : sources.joined(separator: ", ")
+        if log.secret(label, for: random) != nil {
+            return "the \(label.rawValue) in \(source) does not decrypt the records: it is wrong, or they are damaged"
+        }
+        if log.has(random) {
+            let hasTLS13 = KeyLog.Label.allCases.contains { $0 != .masterSecret && log.secret($0, for: random) != nil }
+            if label == .masterSecret {
+                return "\(source) has TLS 1.3 secrets, but this version needs a CLIENT_RANDOM line"
+            }
+            if !hasTLS13 { return "\(source) has a CLIENT_RANDOM line, but TLS 1.3 needs the traffic secrets" }
+            return "\(source) has other secrets of this connection, but no \(label.rawValue)"
+        }
+        if log.connectionCount > 0 {
+            let others = Quantity.count(log.connectionCount, "other connection")
+            return "\(source) has secrets for \(others), but none for this one: log keys during the same run"
+        }
+        if sources.isEmpty {
+            return "no key log: run the client with SSLKEYLOGFILE=keys.log, then pass --keylog keys.log"
+        }
+        return "the key log \(source) is empty of secrets: check that the client honours SSLKEYLOGFILE"
+    }
+}

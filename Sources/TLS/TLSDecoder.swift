@@ -1,0 +1,226 @@
+import Model
+
+/// Reads a TLS connection from the side and passes its plaintext on. What it cannot read, it explains.
+final class TLSDecoder: StreamConsumer {
+    private let conversation: Conversation
+    private let keyring: Keyring
+    private let handshake: Handshake
+    private let framers: Sides<RecordFramer>
+    private let openers: Sides<RecordOpener>
+    private let plaintext: any StreamConsumer
+    private var outcome = ConnectionOutcome()
+    /// 0-RTT records, kept until the server says whether it takes them: if not, the client sends them again.
+    private var earlyRecords: [(bytes: [UInt8], time: Timestamp)] = []
+    private var earlySize = 0
+    private var isPastEarlyData = false
+    private var hasOpened = false
+    private var hasEncrypted = false
+    /// Whether to stop at a record whose secret is missing.
+    var mayWait = true
+    /// The record at which it stopped is still in this side's framer.
+    private(set) var blocked: (side: Side, time: Timestamp)?
+
+    init(
+        _ conversation: Conversation, keyring: Keyring, isAtStart: Sides<Bool>, at time: Timestamp,
+        plaintext: any StreamConsumer
+    ) {
+        self.conversation = conversation
+        self.keyring = keyring
+        self.plaintext = plaintext
+        let handshake = Handshake(conversation, at: time)
+        self.handshake = handshake
+        framers = Sides(
+            client: RecordFramer(isAtStart: isAtStart.client), server: RecordFramer(isAtStart: isAtStart.server))
+        openers = Sides(
+            client: RecordOpener(.client, handshake: handshake, keyring: keyring),
+            server: RecordOpener(.server, handshake: handshake, keyring: keyring))
+        conversation.showAsRow(at: time)
+    }
+
+    var clientRandom: ClientRandom? { handshake.clientHello.map { ClientRandom($0.random) } }
+
+    func receive(_ bytes: ByteView, from side: Side, at time: Timestamp) {
+        blocked = nil
+        outcome.latest = time
+        framers[side].feed(bytes) { read($0, from: side, at: time) }
+        if !conversation.hasExchanges {
+            conversation.showAsRow(at: time, problems: outcome.certainProblems(conversation))
+        }
+    }
+
+    func skip(_ count: Int?, from side: Side, at time: Timestamp) {
+        outcome.hasGap = true
+        handshake.dropPartialMessage(from: side)
+        let opener = openers[side]
+        var lost: Int?
+        switch framers[side].skip(count) {
+        case .nothingMore: return
+        case .unknown(let most): opener.skipRecords(atMost: most)
+        case .oneRecord(let size):
+            opener.skipRecord()
+            lost = opener.overhead.map { max(size - $0, 0) }
+        }
+        let isInHandshake = !handshake.hasFinished[side] && !outcome.hasSpoken[side]
+        if !isInHandshake { plaintext.skip(lost, from: side, at: time) }
+    }
+
+    func close(_ side: Side, isReset: Bool, at time: Timestamp) {
+        conversation.noteClose(by: side, isReset: isReset, at: time)
+        plaintext.close(side, isReset: isReset, at: time)
+    }
+
+    func finish(_ end: StreamEnd) {
+        if framers.client.sawForeignBytes || framers.server.sawForeignBytes {
+            outcome.damage = Problem(.malformed, "bytes that are not a TLS record came where one should start")
+        }
+        outcome.damage = handshake.problem ?? outcome.damage
+        plaintext.finish(end)
+        if !conversation.hasExchanges {
+            conversation.showAsRow(at: outcome.latest, problems: outcome.problems(conversation, handshake))
+        }
+    }
+
+    /// Returns false to wait for a secret.
+    private func read(_ record: Record, from side: Side, at time: Timestamp) -> Bool {
+        if record.type == .changeCipherSpec, openers[side].epoch == nil || handshake.isTLS13 {
+            changeCipherSpec(from: side, at: time)
+        } else if record.type == .applicationData, side == .client, expectsEarlyData {
+            earlySize += record.bytes.count
+            if earlySize <= Limits.headerSection { earlyRecords.append((record.bytes.array, time)) }
+        } else if record.type == .applicationData || (openers[side].epoch != nil && !handshake.isTLS13) {
+            guard open(record, from: side, at: time) else { return false }
+            if side == .server, !isPastEarlyData { replayEarlyData() }
+        } else {
+            // In TLS 1.3 an alert sent before a side has switched keys is still in the clear.
+            dispatch(record.type, record.fragment, from: side, at: time)
+        }
+        return true
+    }
+
+    private var expectsEarlyData: Bool { !isPastEarlyData && handshake.clientHello?.extensions.hasEarlyData == true }
+
+    private func replayEarlyData() {
+        isPastEarlyData = true
+        let couldWait = mayWait
+        mayWait = false
+        defer { (earlyRecords, mayWait) = ([], couldWait) }
+        guard handshake.isEarlyDataAccepted != false else { return openers.client.leave(.earlyTraffic) }
+        for (bytes, time) in earlyRecords { _ = bytes.withView { open(Record(bytes: $0), from: .client, at: time) } }
+    }
+
+    private func changeCipherSpec(from side: Side, at time: Timestamp) {
+        // TLS 1.3 sends it only to please middleboxes, even before the version is settled.
+        guard !handshake.isTLS13, handshake.serverHello != nil || !expectsEarlyData else { return }
+        handshake.noteChangeCipherSpec(from: side, at: time)
+        openers[side].begin([.masterSecret])
+    }
+
+    private func open(_ record: Record, from side: Side, at time: Timestamp) -> Bool {
+        if !hasEncrypted { keyring.encryptedConnections += 1 }
+        hasEncrypted = true
+        let opener = openers[side]
+        if opener.epoch == nil, handshake.serverHello != nil, !handshake.isTLS13 {
+            // ChangeCipherSpec fell in a gap, and so perhaps did Finished.
+            changeCipherSpec(from: side, at: time)
+            opener.skipRecords(atMost: 64)
+        }
+        return withUnsafeTemporaryAllocation(of: UInt8.self, capacity: record.bytes.count) { buffer in
+            guard let output = buffer.baseAddress else { return true }
+            switch opener.open(record, into: output) {
+            case .opened(let type, let content):
+                if !hasOpened { keyring.decryptedConnections += 1 }
+                hasOpened = true
+                if conversation.unreadable[side] != nil { noteRecovery(of: side, at: time) }
+                dispatch(type, content, from: side, at: time)
+            case .failed(let label, let isMissing):
+                if isMissing, mayWait, keyring.mayGrow, obstacle == nil {
+                    conversation.connection.tls?.keyProblem = clientRandom.map { keyring.diagnose(label, for: $0) }
+                    blocked = (side, time)
+                    return false
+                }
+                noteUnreadable(record, label, from: side, at: time)
+            }
+            outcome.hasSentEncrypted[side] = true
+            return true
+        }
+    }
+
+    /// Why no secret could help.
+    private var obstacle: String? {
+        guard handshake.clientHello != nil, let hello = handshake.serverHello, let suite = handshake.suite else {
+            let absent = handshake.clientHello == nil ? "ClientHello" : "ServerHello"
+            return
+                "the \(absent) is not in the capture, so no key can be applied: start capturing before the client connects"
+        }
+        if handshake.version < 0x0301 { return "SSL 3.0 cannot be decrypted" }
+        if hello.isCompressed { return "TLS compression cannot be decrypted" }
+        return suite.cipher == nil ? "the cipher \(suite.name) cannot be decrypted" : nil
+    }
+
+    private func noteUnreadable(_ record: Record, _ label: KeyLog.Label, from side: Side, at time: Timestamp) {
+        let opener = openers[side]
+        opener.skipRecord()
+        if record.type == .applicationData {
+            outcome.hasUnreadableData = true
+            if outcome.hasSpoken[side] || opener.epoch == .earlyTraffic {
+                plaintext.skip(opener.overhead.map { max(record.fragment.count - $0, 0) }, from: side, at: time)
+            }
+        }
+        guard conversation.unreadable[side] == nil else { return }
+        let detail = obstacle ?? clientRandom.map { keyring.diagnose(label, for: $0) } ?? ""
+        conversation.unreadable[side] = Problem(.noKey, detail)
+        conversation.connection.tls?.keyProblem = detail
+    }
+
+    private func noteRecovery(of side: Side, at time: Timestamp) {
+        conversation.unreadable[side] = nil
+        if openers[side].epoch == .traffic(side) { handshake.noteFinished(by: side, at: time) }
+    }
+
+    /// A wait has ended well, so its explanation no longer holds.
+    func clearKeyProblem() {
+        if conversation.unreadable.client == nil, conversation.unreadable.server == nil {
+            conversation.connection.tls?.keyProblem = nil
+        }
+    }
+
+    private func dispatch(_ type: ContentType?, _ content: ByteView, from side: Side, at time: Timestamp) {
+        switch type {
+        case .applicationData where !content.isEmpty:
+            outcome.hasSpoken[side] = true
+            plaintext.receive(content, from: side, at: time)
+        case .handshake:
+            handshake.receive(content, from: side, at: time) { changeKeys(after: $0, from: side) }
+        case .changeCipherSpec:
+            changeCipherSpec(from: side, at: time)
+        case .alert where content.count == 2:
+            readAlert(content, from: side, at: time)
+        default:
+            break
+        }
+    }
+
+    private func changeKeys(after message: HandshakeType, from side: Side) {
+        guard handshake.isTLS13 else { return }
+        switch message {
+        case .serverHello where handshake.serverHello != nil:
+            let early: [KeyLog.Label] = expectsEarlyData ? [.earlyTraffic] : []
+            openers.client.begin(early + [.clientHandshake, .clientTraffic])
+            openers.server.begin([.serverHandshake, .serverTraffic])
+        case .endOfEarlyData: openers[side].leave(.earlyTraffic)
+        case .finished: openers[side].leave(.handshake(side))
+        case .keyUpdate: openers[side].updateKey()
+        default: break
+        }
+    }
+
+    private func readAlert(_ alert: ByteView, from side: Side, at time: Timestamp) {
+        let (closeNotify, userCanceled): (UInt8, UInt8) = (0, 90)
+        if alert[1] == closeNotify { return close(side, isReset: false, at: time) }
+        let isFatal = handshake.isTLS13 ? alert[1] != userCanceled : alert[0] == 2
+        guard isFatal, conversation.connection.tls?.alert == nil else { return }
+        let sent = TLSAlert(sender: side, code: alert[1], time: time)
+        conversation.connection.tls?.alert = sent
+        conversation.fault = Problem(.tlsAlert, "the \(side.name) sent the alert \(sent.name)")
+    }
+}

@@ -1,0 +1,56 @@
+import Platform
+
+/// A command's options and operands, parsed by `getopt_long`.
+struct Arguments {
+    private var values: [Option: [String]] = [:]
+    private(set) var operands: [String] = []
+
+    init(_ words: [String], for command: Command) throws(Failure) {
+        let options = command.options + [.help]
+        let argv = (["pinhole"] + words).map { strdup($0) }
+        let names = options.map { strdup($0.name) }
+        defer { for text in argv + names { free(text) } }
+        // Codes from 256 up cannot be taken for letters.
+        let table = options.indices.map {
+            option(name: names[$0], has_arg: options[$0].argument == nil ? 0 : 1, flag: nil, val: Int32(256 + $0))
+        }
+        let letters = options.compactMap { entry in entry.letter.map { String($0) + (entry.argument == nil ? "" : ":") }
+        }
+        let advice = "see \(command.invocation) --help"
+
+        ph_reset_options()
+        // With "+" getopt stops at each operand and leaves the words in order, so a mistake can be quoted.
+        while case let index = max(Int(ph_option_index()), 1) - 1, index < words.count {
+            let code = getopt_long(Int32(argv.count), argv + [nil], "+:" + letters.joined(), table + [option()], nil)
+            if code == -1 {
+                let endsOptions = words[index] == "--"
+                operands += endsOptions ? words[(index + 1)...] : words[index...index]
+                if endsOptions { return }
+                ph_skip_operand()
+                continue
+            }
+            if code == UInt8(ascii: ":") { throw Failure("\(words[index]) needs a value; \(advice)") }
+            let found = code >= 256 ? options[Int(code) - 256] : options.first { $0.letter?.value == UInt32(code) }
+            // An abbreviation that works today would break when another option is added.
+            guard let found, code < 256 || words[index].split(separator: "=").first == "--\(found.name)" else {
+                throw Failure("unknown option \(words[index]); \(advice)")
+            }
+            values[found, default: []].append(ph_option_argument().map { String(cString: $0) } ?? "")
+        }
+    }
+
+    func has(_ option: Option) -> Bool { values[option] != nil }
+    func all(_ option: Option) -> [String] { values[option] ?? [] }
+
+    /// The last value given.
+    subscript(option: Option) -> String? { values[option]?.last }
+
+    func choice<Choice: RawRepresentable<String> & CaseIterable>(_ option: Option) throws(Failure) -> Choice? {
+        guard let text = self[option] else { return nil }
+        guard let choice = Choice(rawValue: text.lowercased()) else {
+            let choices = Choice.allCases.map(\.rawValue).joined(separator: ", ")
+            throw Failure("--\(option.name) \(text): not one of \(choices)")
+        }
+        return choice
+    }
+}

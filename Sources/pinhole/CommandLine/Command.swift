@@ -1,0 +1,38 @@
+import Platform
+
+/// A subcommand. Its entry drives dispatch and `--help`.
+struct Command: Sendable {
+    /// Empty for the inspector, which needs no name.
+    var name: String
+    var operands: String
+    var summary: String
+    var options: [Option]
+    var examples: [String] = []
+    /// Returns the exit status.
+    var run: @Sendable (Arguments) throws(Failure) -> Int32
+
+    static let all: [Command] = [.open, .dump, .demo]
+
+    var invocation: String { name.isEmpty ? "pinhole" : "pinhole \(name)" }
+
+    var help: String {
+        var sections = ["Usage: \(invocation) [OPTION]... \(operands)".trimmed + "\n\n\(summary.capitalised)."]
+        if name.isEmpty {
+            sections.append("Commands:\n" + Self.table(Self.all.dropFirst().map { ($0.name, $0.summary) }))
+        }
+        sections.append("Options:\n" + Self.table((options + [.help]).map { ($0.spelling, $0.help) }))
+        if !examples.isEmpty { sections.append("Examples:\n" + examples.map { "  " + $0 }.joined(separator: "\n")) }
+        if name.isEmpty { sections.append("Each command has its own --help. The manual is pinhole(1).") }
+        return sections.joined(separator: "\n\n") + "\n"
+    }
+
+    private static func table(_ rows: [(String, String)]) -> String {
+        let width = rows.map(\.0.count).max() ?? 0
+        return rows.map { "  " + $0 + String(repeating: " ", count: width + 2 - $0.count) + $1 }.joined(separator: "\n")
+    }
+}
+
+extension String {
+    fileprivate var trimmed: String { withView { $0.trimmed.string } }
+    fileprivate var capitalised: String { prefix(1).uppercased() + dropFirst() }
+}

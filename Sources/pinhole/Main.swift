@@ -1,0 +1,25 @@
+import Platform
+
+@main enum Main {
+    static let version = "0.1.0"
+
+    static func main() {
+        var words = Array(CommandLine.arguments.dropFirst())
+        if words.first == "help" { words = words.dropFirst() + ["--help"] }
+        let command = Command.all.dropFirst().first { $0.name == words.first } ?? .open
+        do {
+            let arguments = try Arguments(command.name.isEmpty ? words : Array(words.dropFirst()), for: command)
+            if arguments.has(.help) { return try File.standardOutput.write(command.help) }
+            if arguments.has(.version) { return try File.standardOutput.write("pinhole \(version)\n") }
+            exit(try command.run(arguments))
+        } catch {
+            report(error.description)
+            exit(2)
+        }
+    }
+}
+
+/// One line on standard error. It may quote traffic or a file name, so controls are spelled out.
+func report(_ message: String) {
+    try? File.standardError.write("pinhole: \(message.escapingControls)\n")
+}

@@ -1,0 +1,73 @@
+import Capture
+import Embedded
+import Model
+import Pipeline
+import Store
+import Trust
+
+extension Command {
+    static let open = Command(
+        name: "", operands: "FILE", summary: "inspect the HTTP in a capture; without a terminal, act as dump",
+        options: Command.dump.options + [.theme, .version],
+        examples: ["pinhole demo", "pinhole traffic.pcapng --keylog keys.log"]
+    ) { (arguments) throws(Failure) in
+        try show(Loader(arguments), roots: arguments.roots() ?? .system, arguments)
+    }
+
+    static let demo = Command(
+        name: "demo", operands: "", summary: "inspect the built-in capture",
+        options: [.cacert, .theme, .format, .bodies, .output]
+    ) { (arguments) throws(Failure) in
+        if let operand = arguments.operands.first {
+            throw Failure("\(operand): demo takes no file; drop the word demo")
+        }
+        let files = EmbeddedFile.all(in: ph_demo_files())
+        let loader = try Loader(MemorySource(files[0].bytes), name: files[0].name, size: files[0].bytes.count)
+        let root = try TrustStore(pem: files[1].bytes, name: files[1].name)
+        return try show(loader, roots: arguments.roots() ?? root, arguments)
+    }
+}
+
+extension Arguments {
+    /// The store that `--cacert` names.
+    func roots() throws(Failure) -> TrustStore? { has(.cacert) ? try TrustStore(files: all(.cacert)) : nil }
+}
+
+/// Opens the inspector at once and fills it from another thread.
+private func show(_ loader: Loader, roots: TrustStore, _ arguments: Arguments) throws(Failure) -> Int32 {
+    let wantsPrinting = [Option.format, .bodies, .output].contains(where: arguments.has)
+    guard File.standardOutput.isTerminal, !wantsPrinting else { return try Dump(arguments).run(loader) }
+
+    let store = Store(spool: Spool())
+    let title = loader.title
+    store.update { ($0.isLoading, $0.totalBytes) = (true, loader.totalBytes) }
+    // The loader is not touched on this thread again.
+    nonisolated(unsafe) let loader = loader
+    startThread { fill(store, from: loader) }
+    try inspect(store, title: title, trust: ChainJudge(roots: roots), theme: arguments[.theme])
+    return 0
+}
+
+private func fill(_ store: Store, from loader: Loader) {
+    let options = Recorder.Options(keepsBodies: true, spool: store.spool, reportsProgress: true)
+    let pipeline = Pipeline(sink: store, options: options)
+    func publish(isLoading: Bool) {
+        pipeline.recorder.flush()
+        store.update {
+            $0.isLoading = isLoading
+            $0.bytesRead = loader.bytesRead
+            $0.notices = loader.notices
+            $0.tlsConnections = pipeline.keyring.encryptedConnections
+            $0.keyedConnections = pipeline.keyring.decryptedConnections
+        }
+    }
+    var published = Timestamp.now
+    loader.run(pipeline) {
+        if case let now = Timestamp.now, (now - published).magnitude > 20_000_000 {
+            published = now
+            publish(isLoading: true)
+        }
+        return true
+    }
+    publish(isLoading: false)
+}

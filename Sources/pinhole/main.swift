@@ -1,1 +1,0 @@
-print("pinhole 0.1.0")
