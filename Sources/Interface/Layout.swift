@@ -51,9 +51,13 @@ extension Inspector {
 
         let tabs = visibleTabs
         let width = (rest.width - 2 * (tabs.count - 1)) / tabs.count
-        // The upper panes share a height, so that the lower ones start level.
-        let upperHeight = tabs.filter { $0.parts.count > 1 }
-            .map { detail.pane($0.parts[0]).height(atWidth: width, limit: (rest.height - 1) / 2) }.reduce(1, max)
+        func needed(level: Int, limit: Int) -> Int {
+            let panes = tabs.filter { $0.parts.count > 1 }.map { detail.pane($0.parts[level]) }
+            return panes.map { $0.height(atWidth: width, limit: limit) }.reduce(1, max)
+        }
+        // The upper panes share a height: half of the room, and whatever the lower ones do not need.
+        let room = rest.height - 1
+        let upperHeight = needed(level: 0, limit: room - needed(level: 1, limit: room - room / 2))
         for tab in tabs {
             var column = rest.takeLeft(width)
             var gap = rest.takeLeft(2)

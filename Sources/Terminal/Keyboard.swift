@@ -3,6 +3,7 @@ import Screen
 
 /// Turns what ncurses has read into `Input`, dropping keys that have no name here.
 enum Keyboard {
+    private static let wheelRows = 3
     private static let named: [Int32: Key] = [
         KEY_UP: .up, KEY_DOWN: .down, KEY_LEFT: .left, KEY_RIGHT: .right, KEY_PPAGE: .pageUp, KEY_NPAGE: .pageDown,
         KEY_HOME: .home, KEY_END: .end, KEY_ENTER: .enter, KEY_BTAB: .backTab, KEY_BACKSPACE: .backspace,
@@ -14,8 +15,11 @@ enum Keyboard {
         var code: wint_t = 0
         while case let kind = wget_wch(ph_window(), &code), kind != ERR {
             if kind != KEY_CODE_YES {
-                if code == 0x1B, skipUnknownSequence() { continue }
-                if let scalar = Unicode.Scalar(UInt32(code)) { return .key(Key(typed: scalar)) }
+                if code == 0x1B, let sequence = unlistedSequence() {
+                    if let input = mouse(report: sequence) { return input }
+                } else if let scalar = Unicode.Scalar(UInt32(code)) {
+                    return .key(Key(typed: scalar))
+                }
             } else if code == KEY_MOUSE {
                 if let input = mouse() { return input }
             } else if let key = named[Int32(code)] {
@@ -25,15 +29,32 @@ enum Keyboard {
         return nil
     }
 
-    /// Discards the rest of a control sequence that terminfo does not list, whose bytes would act as keys.
-    private static func skipUnknownSequence() -> Bool {
+    /// After an Esc, the rest of a control sequence that terminfo does not list, whose bytes must not act as keys.
+    private static func unlistedSequence() -> String? {
         var code = wgetch(ph_window())
         guard code == UInt8(ascii: "[") else {
             if code != ERR { ungetch(code) }
-            return false
+            return nil
         }
-        repeat { code = wgetch(ph_window()) } while (0x20..<0x40).contains(code)
-        return true
+        var bytes: [UInt8] = []
+        repeat {
+            code = wgetch(ph_window())
+            bytes.append(UInt8(truncatingIfNeeded: code))
+        } while (0x20..<0x40).contains(code)
+        return String(decoding: bytes, as: UTF8.self)
+    }
+
+    /// A press in xterm's SGR format, `<button;column;rowM`, which ncurses reads only where terminfo announces it.
+    private static func mouse(report: String) -> Input? {
+        let numbers = report.dropFirst().dropLast().split(separator: ";").compactMap { UInt16($0) }
+        guard report.hasPrefix("<"), report.hasSuffix("M"), numbers.count == 3 else { return nil }
+        let (x, y) = (Int(numbers[1]) - 1, Int(numbers[2]) - 1)
+        return switch numbers[0] {
+        case 0: .click(x: x, y: y)
+        case 64: .wheel(x: x, y: y, rows: -wheelRows)
+        case 65: .wheel(x: x, y: y, rows: wheelRows)
+        default: nil
+        }
     }
 
     private static func mouse() -> Input? {
@@ -42,6 +63,6 @@ enum Keyboard {
         let (x, y) = (Int(event.x), Int(event.y))
         if event.bstate & PH_CLICK != 0 { return .click(x: x, y: y) }
         guard event.bstate & (PH_WHEEL_UP | PH_WHEEL_DOWN) != 0 else { return nil }
-        return .wheel(x: x, y: y, rows: event.bstate & PH_WHEEL_UP != 0 ? -3 : 3)
+        return .wheel(x: x, y: y, rows: event.bstate & PH_WHEEL_UP != 0 ? -wheelRows : wheelRows)
     }
 }

@@ -46,6 +46,7 @@ package final class Terminal {
         guard !isSuspended else { return }
         isSuspended = true
         endwin()
+        setWideMouseReports(false)
         signals.uninstall()
     }
 
@@ -55,6 +56,7 @@ package final class Terminal {
         isSuspended = false
         signals.install(reset: Self.resetSequence)
         wrefresh(ph_window())
+        setWideMouseReports(true)
         adoptSize()
     }
 
@@ -84,6 +86,12 @@ package final class Terminal {
             }
         }
         return inputs
+    }
+
+    /// The older format, which terminfo gives for tmux and screen, cannot name a column past 223.
+    private func setWideMouseReports(_ isOn: Bool) {
+        let request = "\u{1B}[?1006" + (isOn ? "h" : "l")
+        if ph_capability("kmous") != nil { _ = write(device, request, request.utf8.count) }
     }
 
     private func stop(_ process: pid_t) {

@@ -1,0 +1,92 @@
+import Foundation
+import Testing
+
+/// The real binary in a real terminal.
+@Suite(.serialized) struct InspectorTests {
+    private static let modes = "#{alternate_on} #{mouse_any_flag} #{mouse_sgr_flag} #{cursor_flag}"
+
+    private func demo(_ prefix: String = "", width: Int = 80, height: Int = 24) throws -> Tmux {
+        let terminal = try Tmux("\(prefix) $PINHOLE demo", width: width, height: height)
+        try terminal.wait(for: "30 rows", "? help")
+        return terminal
+    }
+
+    /// Also checks that the shell has its line editing and echo back.
+    private func expectRestored(_ terminal: Tmux) throws {
+        try terminal.enter(#"echo "modes:" $(stty -a | grep -Eow -- '-?(icanon|echo)')"#)
+        try terminal.wait(for: "modes: icanon echo")
+        #expect(try terminal.display(Self.modes) == "0 0 0 1")
+    }
+
+    /// Starts the demo through a shell that leaves its process id behind.
+    private func demoWithProcess(_ setUp: String = "") throws -> (Tmux, pid_t) {
+        let scratch = try Scratch()
+        let terminal = try demo(#"sh -c '\#(setUp) echo $$ >\#(scratch["pid"]); exec "$@"' sh"#)
+        let text = String(decoding: try bytes(of: scratch["pid"]).dropLast(), as: UTF8.self)
+        return (terminal, try #require(pid_t(text)))
+    }
+
+    @Test func theDemoShowsA401ATrustedChainAndARejectedHandshake() throws {
+        let terminal = try demo()
+        try terminal.press("]")
+        try terminal.wait(for: "401 Unauthorized", #""code": "token_expired""#)
+        try terminal.press("3")
+        try terminal.wait(for: "[3 TLS]", "Chain trusted")
+        try terminal.press("]")
+        try terminal.wait(for: ">  8 !TLS", "[3 TLS]", "unknown_ca (48) from the client")
+        try terminal.press("q")
+        try terminal.wait(for: "$PINHOLE demo")
+        try expectRestored(terminal)
+    }
+
+    @Test func theScreenFollowsResizesAndTheMouse() throws {
+        let terminal = try demo()
+        try terminal.resize(width: 20, height: 10)
+        try terminal.wait(for: "─1─[2 Response]─3───\n")
+        try terminal.resize(width: 250, height: 40)
+        try terminal.wait(for: "│ 200 OK")
+        try terminal.type("\u{1B}[<0;240;4M\u{1B}[<0;240;4m")
+        try terminal.wait(for: ">  3  200")
+    }
+
+    @Test func controlZGivesTheTerminalBackUntilResumed() throws {
+        let terminal = try demo()
+        try terminal.press("C-z")
+        try terminal.wait(for: "Stopped")
+        try expectRestored(terminal)
+        try terminal.enter("fg")
+        try terminal.wait(for: "? help")
+        try terminal.press("]")
+        try terminal.wait(for: "401 Unauthorized")
+        #expect(try terminal.display(Self.modes) == "1 1 1 0")
+    }
+
+    @Test(arguments: [SIGTERM, SIGINT, SIGHUP]) func aSignalRestoresTheTerminal(number: Int32) throws {
+        let (terminal, process) = try demoWithProcess()
+        kill(process, number)
+        try terminal.wait(for: "sh -c")
+        try expectRestored(terminal)
+    }
+
+    @Test func aVanishedTerminalEndsTheProgramEvenUnderNohup() throws {
+        let (terminal, process) = try demoWithProcess(#"trap "" HUP;"#)
+        try terminal.tmux(["kill-server"])
+        let outcome = try shell("while ps -o stat= -p \(process) | grep -qv Z; do sleep 0.05; done")
+        #expect(outcome.status == 0)
+    }
+
+    @Test func coloursAndCharactersSuitTheTerminal() throws {
+        #expect(try demo("TERM=xterm-256color").screen(styled: true).contains("[38;5;"))
+        let plain = try demo("TERM=xterm-256color NO_COLOR=1").screen(styled: true)
+        #expect(!plain.contains("[38;") && plain.contains("7m"))
+        #expect(try demo("TERM=vt100").screen().allSatisfy(\.isASCII))
+    }
+
+    @Test(arguments: [
+        ("TERM=nonesuch $PINHOLE demo", "TERM=nonesuch is not in the terminfo database"),
+        ("$PINHOLE demo --theme neon", "no theme named neon"),
+    ])
+    func whatCannotBeUsedIsNamed(command: String, complaint: String) throws {
+        try Tmux(command + "; echo status $?", width: 120).wait(for: complaint, "status 2")
+    }
+}
