@@ -1,4 +1,4 @@
-// swift-tools-version: 6.0
+// swift-tools-version: 6.2
 import PackageDescription
 
 func system(_ name: String, pkgConfig: String? = nil) -> Target {
@@ -24,6 +24,12 @@ let libraries: [Target] = [
     .target(name: "Interface", dependencies: ["Store", "Views", "Screen"]),
     .target(name: "Terminal", dependencies: ["Screen", "CNcurses"]),
 ]
+for library in libraries where library.name != "Embedded" {
+    library.swiftSettings = [
+        // Run-time checks of overlapping access cost an eighth of the decoding time. Debug builds and tests keep them.
+        .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
+    ]
+}
 let everything = libraries.map { Target.Dependency.target(name: $0.name) }
 
 let package = Package(

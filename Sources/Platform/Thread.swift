@@ -22,6 +22,6 @@ package func startThread(_ work: @escaping @Sendable () -> Void) {
         }, box)
     if code != 0 {
         try? File.standardError.write("pinhole: \(Failure.system("cannot start a thread", code: code))\n")
-        exit(2)
+        _exit(2)
     }
 }

@@ -11,10 +11,11 @@ import Platform
             let arguments = try Arguments(command.name.isEmpty ? words : Array(words.dropFirst()), for: command)
             if arguments.has(.help) { return try File.standardOutput.write(command.help) }
             if arguments.has(.version) { return try File.standardOutput.write("pinhole \(version)\n") }
-            exit(try command.run(arguments))
+            // `exit` would have OpenSSL tear itself down under a thread that is still decoding.
+            _exit(try command.run(arguments))
         } catch {
             report(error.description)
-            exit(2)
+            _exit(2)
         }
     }
 }

@@ -42,7 +42,7 @@ final class TCPFlow {
     private var consumer: (any StreamConsumer)?
     private unowned let table: TCPReassembler
     private var reset: (side: Side, time: Timestamp)?
-    /// Without a SYN, segments are held for a moment to learn where each direction starts.
+    /// Without both SYNs, segments are held for a moment to learn where each direction starts.
     private var isSettling = true
     private(set) var isFinished = false
     private(set) var lastSeen: Timestamp
@@ -96,6 +96,7 @@ final class TCPFlow {
         let acknowledgment = segment.flags.contains(.ack) ? segment.acknowledgment : nil
         let isFinal = segment.flags.contains(.fin)
         directions[side].isCaptured = true
+        if isSettling, directions.client.isCaptured, directions.server.initialSequence != nil { settle() }
         if let acknowledgment { noteAcknowledgment(acknowledgment, in: segment, from: side) }
 
         if segment.length > 0 || isFinal, !isKeepAlive(segment, from: side) {
@@ -175,7 +176,7 @@ final class TCPFlow {
     private func synchronize(_ syn: Segment, from side: inout Side) {
         let isAnswer = syn.flags.contains(.ack)
         if isSettling {
-            if isAnswer == (side == .client) {
+            if isAnswer == (side == .client), !origin.isFromStart {
                 (origin.client, origin.server) = (origin.server, origin.client)
                 directions = Sides(client: directions.server, server: directions.client)
                 side = side.peer
@@ -184,7 +185,6 @@ final class TCPFlow {
             origin.isFromStart = true
         }
         begin(side, after: syn.sequence)
-        if isSettling { settle() }
     }
 
     private func begin(_ side: Side, after initial: UInt32) {
@@ -207,7 +207,7 @@ final class TCPFlow {
     private func settle() {
         isSettling = false
         for side in Side.allCases where directions[side].initialSequence == nil {
-            if let first = directions[side].held.first { directions[side].next = first.start }
+            directions[side].next = min(directions[side].next, directions[side].held.first?.start ?? .max)
         }
         deliverReady()
     }

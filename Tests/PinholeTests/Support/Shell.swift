@@ -43,7 +43,9 @@ struct Outcome {
     let scratch = try Scratch()
     let process = Process()
     process.executableURL = URL(filePath: "/usr/bin/env")
-    process.arguments = ["timeout", "-k", "5", "120"] + arguments
+    // Children inherit the test threads' blocked signals, and a socket whose closing `Process` waits for.
+    let detach = #"for fd in /dev/fd/*; do fd=${fd##*/}; ((fd > 2)) && eval "exec $fd>&-"; done; exec "$@""#
+    process.arguments = ["--default-signal", "timeout", "-k", "5", "120", "bash", "-c", detach, "run"] + arguments
     process.currentDirectoryURL = URL(filePath: folder)
     process.environment = ProcessInfo.processInfo.environment.filter { $0.key != "SSLKEYLOGFILE" }
         .merging(environment.merging(["PINHOLE": Paths.binary]) { given, _ in given }) { $1 }

@@ -18,11 +18,7 @@ final class Tmux {
     deinit { _ = try? tmux(["kill-server"]) }
 
     @discardableResult func tmux(_ arguments: [String]) throws -> String {
-        // `Process` waits for an inherited socket to close, which the server would otherwise keep open.
-        let detach = #"for fd in /dev/fd/*; do fd=${fd##*/}; ((fd > 2)) && eval "exec $fd>&-"; done; exec tmux "$@""#
-        // Test threads block signals, and children inherit that.
-        let launcher = ["env", "--default-signal", "bash", "-c", detach, "tmux"]
-        let outcome = try run(launcher + ["-u", "-f", "/dev/null", "-S", scratch["socket"]] + arguments)
+        let outcome = try run(["tmux", "-u", "-f", "/dev/null", "-S", scratch["socket"]] + arguments)
         return outcome.output + outcome.errors
     }
 

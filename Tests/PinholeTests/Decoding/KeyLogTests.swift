@@ -1,0 +1,68 @@
+import Model
+import Testing
+
+@Suite struct KeyLogTests {
+    private func rows(_ name: String, keys edit: ([String]) -> [String]) throws -> Collector {
+        let (segments, keys) = try recording(name)
+        return decode(segments, keys: edit(keys.split(separator: "\n").map(String.init)).joined(separator: "\n"))
+    }
+
+    private func reason(_ name: String, keys edit: ([String]) -> [String]) throws -> String {
+        try #require(rows(name, keys: edit).exchanges.first?.problems.first { $0.code == .noKey }).detail
+    }
+
+    @Test func eachCauseHasItsOwnExplanation() throws {
+        let (modern, old) = ("tls13-hello-retry.pcap", "tls12-aead.pcap")
+        let zeros = String(repeating: "0", count: 96)
+        func relabel(_ label: String) -> ([String]) -> [String] {
+            { $0.map { "\(label) \($0.split(separator: " ").dropFirst().prefix(1).joined()) \(zeros)" } }
+        }
+        #expect(try reason(modern) { _ in [] }.hasPrefix("no key log"))
+        #expect(try reason(modern) { _ in ["# nothing"] }.contains("is empty"))
+        #expect(
+            try reason(modern) { _ in ["CLIENT_RANDOM \(zeros.prefix(64)) \(zeros)"] }.contains("1 other connection"))
+        #expect(try reason(modern, keys: relabel("CLIENT_RANDOM")).contains("TLS 1.3 needs the traffic secrets"))
+        #expect(try reason(old, keys: relabel("CLIENT_TRAFFIC_SECRET_0")).contains("needs a CLIENT_RANDOM line"))
+        #expect(try reason(old, keys: relabel("CLIENT_RANDOM")).contains("does not decrypt"))
+    }
+
+    @Test(arguments: Side.allCases) func theOtherDirectionStillDecodes(missing: Side) throws {
+        let label = "\(missing.name.uppercased())_TRAFFIC_SECRET_0"
+        let exchanges = try rows("tls13-hello-retry.pcap") { $0.filter { !$0.hasPrefix(label) } }.exchanges
+        #expect(exchanges.count == 3)
+        for exchange in exchanges {
+            #expect(exchange[missing] == nil && exchange[missing.peer]?.isComplete == true)
+            #expect(exchange.problems.map(\.code) == [.noKey] && exchange.problems[0].detail.hasSuffix(label))
+        }
+    }
+
+    @Test func trafficSecretsAloneAreEnough() throws {
+        let whole = try rows("tls13-suites.pcap") { $0 }
+        #expect(try rows("tls13-suites.pcap") { $0.filter { !$0.contains("HANDSHAKE") } }.outline == whole.outline)
+    }
+
+    @Test func otherSpellingsOfTheFile() throws {
+        let whole = try rows("tls12-aead.pcap") { $0 }.outline
+        let utf16: (String) -> String = { $0.flatMap { "\($0)\0" }.map(String.init).joined() + "\r\0" }
+        for edit in [utf16, { "\u{FEFF}  \($0.lowercased())\t\r" }] {
+            #expect(try rows("tls12-aead.pcap") { $0.map(edit) }.outline == whole)
+        }
+    }
+
+    @Test func captureThatStartsAfterTheHandshakeSaysSo() throws {
+        let (segments, keys) = try recording("tls13-hello-retry.pcap")
+        let rows = decode(Array(segments.drop { $0.payload.first != 23 }), keys: keys).exchanges
+        #expect(rows.count == 1 && rows[0].problems.first?.detail.hasPrefix("the ClientHello is not in") == true)
+    }
+
+    @Test(arguments: ["showcase.pcapng", "tls13-resumption-and-0rtt.pcap", "tls-mitmproxy.pcap"])
+    func secretsMayComeAfterTheirPackets(name: String) throws {
+        let (segments, keys) = try recording(name)
+        let late = Collector()
+        late.pipeline.keyring.mayGrow = true
+        for segment in segments { late.feed(segment.packet, at: segment.time) }
+        for line in keys.split(separator: "\n") { String(line).withView(late.pipeline.keyring.add) }
+        late.pipeline.finish()
+        #expect(late.outline.sorted() == decode(segments, keys: keys).outline.sorted())
+    }
+}
