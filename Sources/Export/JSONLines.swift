@@ -139,7 +139,7 @@ extension ByteBuffer {
     fileprivate mutating func append(pairs fields: Fields) {
         var isFirst = true
         append("[")
-        fields.forEach { name, value in
+        fields.forEachField { name, value in
             append(isFirst ? "[" : ",[")
             append(json: name)
             append(",")

@@ -46,7 +46,7 @@
     }
 
     /// Visits every field but the pseudo-headers.
-    @inlinable package func forEach(_ body: (_ name: ByteView, _ value: ByteView) -> Void) {
+    @inlinable package func forEachField(_ body: (_ name: ByteView, _ value: ByteView) -> Void) {
         bytes.withView { bytes in
             for entry in entries where bytes[Int(entry.name.offset)] != UInt8(ascii: ":") {
                 body(bytes[entry.name], bytes[entry.value])
@@ -65,7 +65,7 @@
     /// The lower-cased items of all the comma-separated values with this lower-case name (RFC 9110, 5.6.1).
     package func list(_ name: StaticString) -> [String] {
         var items: [String] = []
-        forEach { field, value in
+        forEachField { field, value in
             guard field.matches(name) else { return }
             value.forEachItem(separator: UInt8(ascii: ",")) { items.append($0.fieldText.lowercased()) }
         }
@@ -77,7 +77,7 @@
     /// Every field but the pseudo-headers, as text.
     package var pairs: [(name: String, value: String)] {
         var pairs: [(name: String, value: String)] = []
-        forEach { pairs.append(($0.fieldText, $1.fieldText)) }
+        forEachField { pairs.append(($0.fieldText, $1.fieldText)) }
         return pairs
     }
 }
