@@ -59,6 +59,31 @@ package final class AEAD {
     }
 }
 
+/// Block decryption in CBC mode with one key. Padding is left to the caller.
+package final class CBC {
+    private let context = EVP_CIPHER_CTX_new()
+    package let blockSize: Int
+
+    package init(_ algorithm: CipherAlgorithm, key: [UInt8]) {
+        blockSize = algorithm.blockSize
+        EVP_DecryptInit_ex(context, algorithm.pointer, nil, key, nil)
+        EVP_CIPHER_CTX_set_padding(context, 0)
+    }
+
+    deinit { EVP_CIPHER_CTX_free(context) }
+
+    /// Nil unless `blocks` are whole blocks and `iv` is one.
+    package func decrypt(_ blocks: ByteView, iv: ByteView, into output: UnsafeMutablePointer<UInt8>) -> ByteView? {
+        guard iv.count == blockSize, blocks.count.isMultiple(of: blockSize), (1..<1 << 24).contains(blocks.count) else {
+            return nil
+        }
+        var written: Int32 = 0
+        EVP_DecryptInit_ex(context, nil, nil, nil, iv.base)
+        EVP_DecryptUpdate(context, output, &written, blocks.base, Int32(blocks.count))
+        return ByteView(output, count: Int(written))
+    }
+}
+
 /// Twelve bytes, of which the last eight take a record or packet number.
 package struct Nonce {
     private var prefix: UInt32

@@ -25,6 +25,15 @@ struct BodyDigest {
     }
 }
 
+extension Exchange {
+    /// A WebSocket message as a message without headers, so that it prints as a body does.
+    func content(of entry: StreamMessage) -> Message {
+        var message = Message(head: Head(version: .http11), started: entry.time)
+        message.body = payload(of: entry)
+        return message
+    }
+}
+
 /// Regroups pieces of UTF-8 so that none ends inside a character.
 final class CharacterSplitter {
     private let remainder = Remainder()

@@ -61,7 +61,9 @@ package final class JSONLines: RowFormat {
         }
         output.buffer.append(",\"interim\":")
         output.buffer.append(array: exchange.interim) { $0.append(decimal: $1.status) }
-        output.buffer.append(",\"messages\":[]")
+        output.buffer.append(",\"messages\":[")
+        if !exchange.messages.isEmpty { writeMessages(of: exchange, to: output) }
+        output.buffer.append("]")
         cache[slot].tls.withView { output.buffer.append($0) }
         output.buffer.append(",\"problems\":")
         output.buffer.append(array: problems) { json, problem in
@@ -84,15 +86,39 @@ package final class JSONLines: RowFormat {
         output.buffer.append(",\"body\":{\"wire_size\":")
         output.buffer.append(decimal: message.wireSize)
         if bodies != .none {
-            let body = BodyDigest(of: message, checksText: bodies == .full)
-            if let problem = body.problem { problems.note(problem) }
-            output.buffer.append(text: ",\"size\":\(body.size),\"sha256\":\"\(body.sha256)\"")
-            if bodies == .full {
-                output.buffer.append(body.isText ? ",\"text\":" : ",\"base64\":")
-                output.writeContent(of: message, asText: body.isText)
-            }
+            if let problem = writeContent(of: message, to: output) { problems.note(problem) }
         }
         output.buffer.append(message.isComplete ? "},\"complete\":true}" : "},\"complete\":false}")
+    }
+
+    private func writeContent(of message: Message, to output: Output) -> Problem? {
+        let body = BodyDigest(of: message, checksText: bodies == .full)
+        output.buffer.append(text: ",\"size\":\(body.size),\"sha256\":\"\(body.sha256)\"")
+        if bodies == .full {
+            output.buffer.append(body.isText ? ",\"text\":" : ",\"base64\":")
+            output.writeContent(of: message, asText: body.isText)
+        }
+        return body.problem
+    }
+
+    private func writeMessages(of exchange: Exchange, to output: Output) {
+        for (index, message) in exchange.messages.lazy.filter({ !$0.kind.isControl }).enumerated() {
+            output.buffer.append(index == 0 ? "{\"from\":" : ",{\"from\":")
+            output.buffer.append(json: message.sender.name)
+            output.buffer.append(message.kind == .text ? ",\"type\":\"text\"" : ",\"type\":\"binary\"")
+            output.buffer.append(",\"time\":\"")
+            output.buffer.append(time: message.time)
+            output.buffer.append("\",\"complete\":")
+            output.buffer.append(json: message.isComplete)
+            if bodies == .none {
+                output.buffer.append(",\"size\":")
+                output.buffer.append(decimal: message.size)
+            } else {
+                _ = writeContent(of: exchange.content(of: message), to: output)
+            }
+            output.buffer.append("}")
+            output.flushIfFull()
+        }
     }
 
     private func refreshCache(for connection: Connection) -> Int {

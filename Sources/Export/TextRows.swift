@@ -25,6 +25,9 @@ package final class TextRows: RowFormat {
                 words.append(Quantity.duration(nanoseconds: exchange.ended - exchange.started))
             }
         }
+        if !exchange.messages.isEmpty {
+            words.append(Quantity.count(exchange.messages.count { !$0.kind.isControl }, "message"))
+        }
         if bodies == .sha256, let hash = digests.server?.sha256 { words.append("sha256:\(hash)") }
         words += problems.map { "[\($0.code.rawValue): \($0.detail)]" }
         write(line: words.joined(separator: "  "), to: output)
@@ -34,6 +37,12 @@ package final class TextRows: RowFormat {
             if let message = exchange[side], let digest = digests[side] {
                 write(message, digest, from: side, to: output)
             }
+        }
+        for entry in exchange.messages {
+            write(
+                line: "\(entry.sender == .client ? ">" : "<") \(entry.kind), \(Quantity.size(entry.size))", to: output)
+            let content = exchange.content(of: entry)
+            write(contentOf: content, BodyDigest(of: content, checksText: true), to: output)
         }
         write(line: "", to: output)
     }
@@ -61,6 +70,11 @@ package final class TextRows: RowFormat {
             : [head.version.name, String(head.status), head.reasonText]
         write(line: ([mark] + start.filter { !$0.isEmpty }).joined(separator: " "), to: output)
         for (name, value) in head.fields.pairs { write(line: "\(mark) \(name): \(value)", to: output) }
+        write(contentOf: message, digest, to: output)
+        for (name, value) in message.trailers.pairs { write(line: "\(mark) \(name): \(value)", to: output) }
+    }
+
+    private func write(contentOf message: Message, _ digest: BodyDigest, to output: Output) {
         if digest.size > 0, digest.isText {
             let splitter = CharacterSplitter()
             var last = UInt8.lineFeed
@@ -81,6 +95,5 @@ package final class TextRows: RowFormat {
                 line: "(\(Quantity.count(digest.size, "byte")) that are not UTF-8, sha256:\(digest.sha256))", to: output
             )
         }
-        for (name, value) in message.trailers.pairs { write(line: "\(mark) \(name): \(value)", to: output) }
     }
 }

@@ -135,10 +135,16 @@ final class MultiplexedStreams {
         guard let request = exchange.exchange.request?.head, request.hasMethod("CONNECT") else { return }
         stream.isTunnel = true
         let early = exchange.exchange.request?.body.bytes() ?? []
-        let isExtended = request.fields.extent(of: ":protocol") != nil
+        // With :protocol it is the extended CONNECT of RFC 8441.
+        let kind: Upgrade =
+            switch request.fields[":protocol"]?.lowercased() {
+            case nil: .tunnel(target: request.fields.text(request.authority))
+            case "websocket": .webSocket(exchange)
+            default: .other
+            }
+        stream.tunnel = upgrade(kind, time)
         exchange.complete(.client, at: time)
         exchange.complete(.server, at: time)
-        stream.tunnel = upgrade(isExtended ? .other : .tunnel(target: request.fields.text(request.authority)), time)
         if !early.isEmpty { early.withView { stream.tunnel?.receive($0, from: .client, at: time) } }
     }
 

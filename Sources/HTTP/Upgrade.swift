@@ -6,6 +6,8 @@ package enum Upgrade {
     case tunnel(target: String)
     /// `Upgrade: h2c`; the request becomes stream 1.
     case http2(request: Message?)
+    /// The exchange takes the messages.
+    case webSocket(OpenExchange)
     /// Any other protocol, named by `Upgrade`.
     case other
 }

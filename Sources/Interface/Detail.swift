@@ -34,7 +34,9 @@ package final class Detail {
     }
 
     func update(_ fresh: Exchange, on connection: Connection) {
-        let isRestated = fresh.isOpen != exchange.isOpen || fresh.problems != exchange.problems
+        let isRestated =
+            fresh.isOpen != exchange.isOpen || fresh.problems != exchange.problems
+            || fresh.messages.count != exchange.messages.count
         for side in Side.allCases {
             let (old, new) = (exchange[side], fresh[side])
             if isRestated || old?.wireSize != new?.wireSize || old?.isComplete != new?.isComplete {

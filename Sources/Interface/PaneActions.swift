@@ -39,7 +39,11 @@ extension Inspector {
     /// The tab's body, or its headers if there is none.
     fileprivate var mainPart: Part? {
         guard let detail else { return nil }
-        if case .body(let side) = tab.parts.last, detail.exchange[side]?.wireSize ?? 0 == 0 { return .head(side) }
+        if case .body(let side) = tab.parts.last, detail.exchange[side]?.wireSize ?? 0 == 0,
+            side == .client || detail.exchange.messages.isEmpty
+        {
+            return .head(side)
+        }
         return tab.parts.last
     }
 

@@ -68,6 +68,20 @@ package struct Blob: Sendable {
         return bytes
     }
 
+    /// The part of `range` that exists, sharing the spool.
+    package func slice(_ range: Range<Int>) -> Blob {
+        var parts: [Range<Int>] = []
+        var position = 0
+        for extent in extents {
+            let wanted = range.clamped(to: position..<position + extent.count)
+            let start = extent.lowerBound + wanted.lowerBound - position
+            if !wanted.isEmpty { parts.append(start..<start + wanted.count) }
+            position += extent.count
+        }
+        let rest = bytes(in: range.clamped(to: position..<count))
+        return Blob(spool: spool, extents: parts, tail: rest, isCut: isCut && range.upperBound > count)
+    }
+
     /// Frees the disk space. No copy of this blob may be read afterwards.
     package func discard() {
         for extent in extents { spool?.discard(extent) }

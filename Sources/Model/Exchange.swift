@@ -8,6 +8,9 @@
     @usableFromInline package var response: Message?
     /// The 1xx responses before the final one.
     package var interim: [Head] = []
+    /// What was sent after an upgrade to WebSocket, and the content of it all.
+    package var messages: [StreamMessage] = []
+    package var payloads = Blob()
     package var problems: [Problem] = []
     /// Still in progress: it will be recorded again under the same id.
     package var isOpen = true

@@ -12,6 +12,8 @@ package enum Limits {
     package static var captureBlock: Int { 256 << 20 }
     package static var chainLength: Int { 32 }
     package static var openConnections: Int { 200_000 }
+    /// WebSocket messages, or timed pieces of a stream, in one exchange.
+    package static var streamMessages: Int { 1_000_000 }
     /// Unfinished exchanges on one connection.
     package static var openExchanges: Int { 10_000 }
 }

@@ -59,6 +59,8 @@
     package var body = Blob()
     /// How many bytes of content were captured, whether or not they were kept.
     package var wireSize = 0
+    /// Kept only for bodies that are a series of messages: event streams and gRPC.
+    package var arrivals: [Arrival] = []
     /// The whole message was captured.
     package var isComplete = false
     @usableFromInline package var started: Timestamp

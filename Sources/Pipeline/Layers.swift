@@ -16,6 +16,8 @@ struct Layers {
             let decoder = HTTP2Decoder(conversation, isAtStart: Sides(true), upgrade: decoder)
             decoder.adopt(request, at: time)
             return decoder
+        case .webSocket(let exchange):
+            return WebSocketDecoder(exchange)
         case .other:
             return nil
         }

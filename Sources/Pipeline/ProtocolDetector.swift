@@ -26,6 +26,7 @@ final class ProtocolDetector: StreamConsumer {
     /// TCP guessed the roles wrongly.
     private var isSwapped = false
     private var isOwnedByTLS: Bool
+    private var hasSkippedProxyHeader = false
 
     init(_ conversation: Conversation, keyring: Keyring, depth: Int = 0, isInsideTLS: Bool = false) {
         self.conversation = conversation
@@ -84,7 +85,14 @@ final class ProtocolDetector: StreamConsumer {
             return nil
         }
         // Past its first bytes, only the end of a long request line can settle the matter.
-        if earlier > 512, earlier < Limits.headerSection, segment.find(.lineFeed) == nil { return nil }
+        if earlier > 512, earlier < Limits.headerSection, held[side][0].isLetter, segment.find(.lineFeed) == nil {
+            return nil
+        }
+        if side == .client, !hasSkippedProxyHeader {
+            guard let size = held[side].withView(Signature.proxyHeaderSize) else { return nil }
+            held[side].removeFirst(size)
+            hasSkippedProxyHeader = true
+        }
         let blank = held[side].prefix(4).prefix { $0 == .carriageReturn || $0 == .lineFeed }.count
         switch held[side].withView({ Signature.opening($0.from(blank), from: side, isFromStart: true) }) {
         case .yes(let signature): return signature

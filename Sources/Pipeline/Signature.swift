@@ -50,6 +50,16 @@ struct Signature {
         }
     }
 
+    /// The size of the PROXY protocol header that a load balancer put first: zero if none, nil if more bytes will tell.
+    static func proxyHeaderSize(_ bytes: ByteView) -> Int? {
+        let (text, binary) = (ByteView("PROXY "), ByteView("\r\n\r\n\0\r\nQUIT\n"))
+        if bytes.upTo(text.count).equals(text.upTo(bytes.count)) {
+            return bytes.upTo(107).find(.lineFeed).map { $0 + 1 } ?? (bytes.count < 107 ? nil : 0)
+        }
+        guard bytes.upTo(binary.count).equals(binary.upTo(bytes.count)) else { return 0 }
+        return bytes.count >= 16 + bytes.u16(14) ? 16 + bytes.u16(14) : nil
+    }
+
     /// Recognises a segment from the middle of a connection. `window` is the segment behind the last few bytes.
     static func midstream(_ segment: ByteView, window: ByteView, from side: Side) -> Signature? {
         if let size = Record.size(at: segment), segment[0] == 23, segment[2] > 0, size > 16,

@@ -12,6 +12,8 @@ extension Exchange: Archived {
         archive.field(&request)
         archive.field(&response)
         archive.field(&interim)
+        archive.field(&messages)
+        archive.field(&payloads)
         archive.field(&problems)
         archive.field(&isOpen)
         archive.field(&openedConnection)
@@ -26,9 +28,36 @@ extension Message: Archived {
         archive.field(&trailers)
         archive.field(&body)
         archive.field(&wireSize)
+        archive.field(&arrivals)
         archive.field(&isComplete)
         archive.field(&started)
         archive.field(&ended)
+    }
+}
+
+extension StreamMessage: Archived {
+    static var blank: Self { Self(sender: .blank, kind: .text, time: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&sender)
+        archive.field(&kind)
+        archive.field(&time)
+        archive.field(&size)
+        archive.field(&offset)
+        archive.field(&isComplete)
+    }
+}
+
+extension StreamMessage.Kind: Archived {
+    static var blank: Self { .text }
+}
+
+extension Arrival: Archived {
+    static var blank: Self { Self(size: 0, time: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&size)
+        archive.field(&time)
     }
 }
 

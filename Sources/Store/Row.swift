@@ -5,7 +5,7 @@ package struct Row: BitwiseCopyable, Sendable {
     private var startedNanoseconds = 0
     /// In nanoseconds.
     package private(set) var duration = 0
-    /// The bytes of the response's body, as sent.
+    /// The bytes of the response's body, as sent, and of WebSocket messages.
     package private(set) var size = 0
     /// The method and then the URL; without a request, the server's name.
     var subject = Arena.Text()
@@ -28,7 +28,7 @@ package struct Row: BitwiseCopyable, Sendable {
     init(_ exchange: borrowing Exchange, on connection: borrowing Connection) {
         startedNanoseconds = exchange.started.nanoseconds
         duration = exchange.ended - exchange.started
-        size = exchange.response?.wireSize ?? 0
+        size = (exchange.response?.wireSize ?? 0) + exchange.payloads.count
         compactID = UInt32(clamping: exchange.id)
         compactConnectionID = UInt32(clamping: connection.id)
         compactStatus = UInt16(clamping: exchange.response?.head.status ?? 0)

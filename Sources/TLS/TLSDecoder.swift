@@ -29,6 +29,7 @@ final class TLSDecoder: StreamConsumer {
         self.plaintext = plaintext
         let handshake = Handshake(conversation, at: time)
         self.handshake = handshake
+        if !keyring.log.serverKeys.isEmpty { handshake.keyRecovery = KeyRecovery(keyring) }
         framers = Sides(
             client: RecordFramer(isAtStart: isAtStart.client), server: RecordFramer(isAtStart: isAtStart.server))
         openers = Sides(
@@ -134,7 +135,7 @@ final class TLSDecoder: StreamConsumer {
                 dispatch(type, content, from: side, at: time)
             case .failed(let label, let isMissing):
                 if isMissing, mayWait, keyring.mayGrow, obstacle == nil {
-                    conversation.connection.tls?.keyProblem = clientRandom.map { keyring.diagnose(label, for: $0) }
+                    conversation.connection.tls?.keyProblem = explanation(label)
                     blocked = (side, time)
                     return false
                 }
@@ -157,6 +158,15 @@ final class TLSDecoder: StreamConsumer {
         return suite.cipher == nil ? "the cipher \(suite.name) cannot be decrypted" : nil
     }
 
+    private func explanation(_ label: KeyLog.Label) -> String {
+        if let obstacle { return obstacle }
+        guard let clientRandom else { return "" }
+        if let recovery = handshake.keyRecovery, !keyring.log.has(clientRandom) {
+            return recovery.failure(in: handshake)
+        }
+        return keyring.diagnose(label, for: clientRandom)
+    }
+
     private func noteUnreadable(_ record: Record, _ label: KeyLog.Label, from side: Side, at time: Timestamp) {
         let opener = openers[side]
         opener.skipRecord()
@@ -167,7 +177,7 @@ final class TLSDecoder: StreamConsumer {
             }
         }
         guard conversation.unreadable[side] == nil else { return }
-        let detail = obstacle ?? clientRandom.map { keyring.diagnose(label, for: $0) } ?? ""
+        let detail = explanation(label)
         conversation.unreadable[side] = Problem(.noKey, detail)
         conversation.connection.tls?.keyProblem = detail
     }

@@ -40,6 +40,7 @@ package enum MessageView {
     /// Reads only the start of the body. Keep the document while it is on screen: it holds what has been decoded.
     package static func body(of side: Side, _ exchange: Exchange, mode: BodyMode) -> any Document {
         guard let message = exchange[side] else { return LinesDocument([]) }
+        if side == .server, !exchange.messages.isEmpty { return WebSocketMessages(exchange).document(mode: mode) }
         var notes: [Line] = []
         if !message.isComplete {
             let size = Quantity.size(message.wireSize)
@@ -68,13 +69,9 @@ package enum MessageView {
             notes.append(.note("unknown charset \(charset); read as UTF-8"))
         }
 
-        let viewer: any Viewer.Type =
-            switch mode {
-            case .pretty: body.viewer
-            case .raw: TextViewer.self
-            case .hex: HexViewer.self
-            }
-        return NotedDocument(viewer.render(body), notes: notes) {
+        let arrivals = content.arrivals(of: message)
+        body.arrival = { size in arrivals.time(ofFirst: size).map { $0 - exchange.started } }
+        return NotedDocument(mode.viewer(for: body).render(body), notes: notes) {
             let failure = (body.content.failure ?? body.text.failure).map {
                 Problem(.limit, "the rest is left out: \($0)")
             }

@@ -210,8 +210,11 @@ package final class HTTP1Decoder: StreamConsumer {
         }
         let request = exchange.exchange.request?.head
         if status == 101 {
-            let isHTTP2 = parsed.head.fields.list("upgrade").first == "h2c"
-            switchProtocols(isHTTP2 ? .http2(request: exchange.exchange.request) : .other)
+            switch parsed.head.fields.list("upgrade").first ?? request?.fields.list("upgrade").first {
+            case "h2c": switchProtocols(.http2(request: exchange.exchange.request))
+            case "websocket": switchProtocols(.webSocket(exchange))
+            default: switchProtocols(.other)
+            }
         } else if (200..<300).contains(status), let request, request.hasMethod("CONNECT") {
             switchProtocols(.tunnel(target: request.targetText))
         } else {
@@ -344,10 +347,10 @@ package final class HTTP1Decoder: StreamConsumer {
 
     private func switchProtocols(_ kind: Upgrade) {
         let time = readers.server.latest
+        successor = upgrade(kind, time)
         readers.client.exchange.take()?.end(.client)
         completeMessage(readers.server)
         hasUpgraded = true
-        successor = upgrade(kind, time)
         let early = readers.client.remainder.take()
         if !early.isEmpty { early.withView { successor?.receive($0, from: .client, at: readers.client.latest) } }
     }

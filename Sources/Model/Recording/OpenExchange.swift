@@ -5,6 +5,8 @@ package final class OpenExchange: Unfinished {
     package private(set) var hasEnded = Sides(false)
     private var hasLostBytes = Sides(false)
     private var keepsBody: Sides<Bool>
+    private var timesBody = Sides(false)
+    private var isHeldOpen = false
     private var isChanged = false
 
     init(_ exchange: Exchange, in conversation: Conversation) {
@@ -17,6 +19,11 @@ package final class OpenExchange: Unfinished {
 
     package func begin(_ head: Head, from side: Side, started: Timestamp, at time: Timestamp) {
         exchange[side] = Message(head: head, started: started)
+        if keepsBody[side], let type = head.fields.extent(of: "content-type") {
+            timesBody[side] = head.fields.bytes.withView {
+                $0[type].upTo(17).matches("text/event-stream") || $0[type].upTo(16).matches("application/grpc")
+            }
+        }
         touch(side, at: time)
     }
 
@@ -29,6 +36,10 @@ package final class OpenExchange: Unfinished {
     package func appendBody(_ bytes: ByteView, from side: Side, at time: Timestamp) {
         exchange[side]?.wireSize += bytes.count
         if keepsBody[side] { exchange[side]?.body.append(bytes, spillingTo: conversation.recorder.options.spool) }
+        if timesBody[side], let size = exchange[side]?.wireSize {
+            exchange[side]?.arrivals.append(Arrival(size: size, time: time))
+            timesBody[side] = exchange[side]?.arrivals.count != Limits.streamMessages
+        }
         touch(side, at: time)
     }
 
@@ -67,7 +78,27 @@ package final class OpenExchange: Unfinished {
         guard !hasEnded[side] else { return }
         if let problem { note(problem) }
         hasEnded[side] = true
-        guard hasEnded[side.peer] else { return }
+        recordIfFinished()
+    }
+
+    /// Keeps the exchange open after its messages have ended, for the WebSocket that follows them.
+    package func holdOpen() { isHeldOpen = true }
+
+    package func append(_ message: StreamMessage, payload: Blob) {
+        guard exchange.messages.count < Limits.streamMessages else {
+            return note(Problem(.limit, "messages after the first \(Limits.streamMessages) are left out"))
+        }
+        exchange.append(message, payload: payload, spillingTo: conversation.recorder.options.spool)
+        noteChange()
+    }
+
+    package func release() {
+        isHeldOpen = false
+        recordIfFinished()
+    }
+
+    private func recordIfFinished() {
+        guard hasEnded.client, hasEnded.server, !isHeldOpen, exchange.isOpen else { return }
         exchange.isOpen = false
         conversation.recorder.sink.record(exchange, on: conversation.connection)
     }

@@ -1,4 +1,5 @@
 import Compression
+import Crypto
 import Model
 
 /// Follows the handshake messages of TLS or QUIC, and writes what they show into the connection.
@@ -13,6 +14,8 @@ final class Handshake {
     private(set) var hasFinished = Sides(false)
     private(set) var problem: Problem?
     private var hasServerHelloDone = false
+    /// Present when the user gave a server's private key.
+    var keyRecovery: KeyRecovery?
 
     init(_ conversation: Conversation, at time: Timestamp) {
         self.conversation = conversation
@@ -21,6 +24,9 @@ final class Handshake {
 
     /// Drafts of 1.3 are numbered 0x7Fxx.
     var isTLS13: Bool { version >= 0x0304 }
+
+    /// Nil before TLS 1.2, where the PRF uses MD5 and SHA-1 together.
+    var prfHash: HashFunction? { version >= 0x0303 ? suite?.hash : nil }
 
     /// Takes handshake bytes split anywhere, and calls `onMessage` after reading each whole message.
     func receive(_ bytes: ByteView, from side: Side, at time: Timestamp, onMessage: (HandshakeType) -> Void) {
@@ -35,6 +41,7 @@ final class Handshake {
                 guard rest.count >= 4 + length else { break }
                 if let type = HandshakeType(rawValue: rest[0]) {
                     read(type, rest.slice(4, length), from: side, at: time)
+                    keyRecovery?.read(type, rest.upTo(4 + length), in: self)
                     onMessage(type)
                 }
                 rest = rest.from(4 + length)

@@ -29,6 +29,9 @@ package struct Extensions {
     package var selectedVersion: UInt16?
     package var hasPreSharedKey = false
     package var hasEarlyData = false
+    package var hasEncryptThenMAC = false
+    package var hasExtendedMasterSecret = false
+    package var sessionTicket: [UInt8] = []
 
     init() {}
 
@@ -41,6 +44,9 @@ package struct Extensions {
             case 16:
                 var names = ByteReader(body.from(2))
                 while !names.isAtEnd, protocols.count < 32 { protocols.append(names.vector8().fieldText) }
+            case 22: hasEncryptThenMAC = true
+            case 23: hasExtendedMasterSecret = true
+            case 35: sessionTicket = body.array
             case 41: hasPreSharedKey = true
             case 42: hasEarlyData = true
             case 43: selectedVersion = UInt16(body.u16(0))

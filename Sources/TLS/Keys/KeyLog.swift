@@ -1,3 +1,4 @@
+import Crypto
 import Model
 
 /// The 32 bytes of a ClientHello by which a key log names a connection.
@@ -32,6 +33,11 @@ package final class KeyLog {
     private var line = ByteBuffer()
     /// Called with each connection that gains a secret.
     var onSecret: ((ClientRandom) -> Void)?
+
+    /// Private keys from which the master secrets of RSA key exchanges are worked out and added here.
+    package var serverKeys: [RSAKey] = []
+    /// Those master secrets again, by session id or ticket, for when a session is resumed.
+    var resumable: [[UInt8]: [UInt8]] = [:]
 
     package init() {}
 

@@ -18,9 +18,17 @@ package final class KeySchedule {
         return block
     }
 
-    /// P_hash of TLS 1.2 (RFC 5246, 5).
-    package func prf(_ secret: [UInt8], label: String, seed: [UInt8], count: Int, hash: HashFunction) -> [UInt8] {
-        let (mac, seed) = (mac(hash), label.utf8 + seed)
+    /// The PRF of TLS 1.2 (RFC 5246, 5) or, without a `hash`, of earlier versions (RFC 2246, 5).
+    package func prf(_ secret: [UInt8], label: String, seed: [UInt8], count: Int, hash: HashFunction?) -> [UInt8] {
+        let seed = label.utf8 + seed
+        if let hash { return stretch(secret, seed: seed, count: count, hash: hash) }
+        let half = (secret.count + 1) / 2
+        let first = stretch(Array(secret.prefix(half)), seed: seed, count: count, hash: .md5)
+        return zip(first, stretch(secret.suffix(half), seed: seed, count: count, hash: .sha1)).map(^)
+    }
+
+    private func stretch(_ secret: [UInt8], seed: [UInt8], count: Int, hash: HashFunction) -> [UInt8] {
+        let mac = mac(hash)
         var output: [UInt8] = []
         var link = seed
         while output.count < count {

@@ -93,20 +93,26 @@ final class RecordOpener {
     /// RFC 5246, 6.3.
     private func makeProtection(masterSecret: [UInt8], suite: CipherSuite) -> (any RecordProtection)? {
         guard let (algorithm, mode) = suite.cipher, let hello = handshake.clientHello else { return nil }
-        let ivSize: Int
-        switch mode {
-        case .counter: ivSize = 4
-        case .chaCha: ivSize = 12
-        case .cbc: return nil
-        }
+        let (macSize, ivSize) =
+            switch mode {
+            case .counter: (0, 4)
+            case .chaCha: (0, 12)
+            case .cbc(let mac): (mac.size, algorithm.blockSize)
+            }
         var block = keyring.schedule.prf(
             masterSecret, label: "key expansion", seed: serverRandom + hello.random,
-            count: 2 * (algorithm.keySize + ivSize), hash: suite.hash)[...]
+            count: 2 * (macSize + algorithm.keySize + ivSize), hash: handshake.prfHash)[...]
         func next(_ size: Int) -> [UInt8] {
             defer { block = block.dropFirst(2 * size) }
             return Array(block.dropFirst(side == .client ? 0 : size).prefix(size))
         }
-        let (key, iv) = (next(algorithm.keySize), next(ivSize))
+        let (macKey, key, iv) = (next(macSize), next(algorithm.keySize), next(ivSize))
+        if case .cbc(let hash) = mode {
+            return CBCProtection(
+                CBC(algorithm, key: key), mac: keyring.schedule.mac(hash), macKey: macKey,
+                chainedIV: handshake.version <= 0x0301 ? iv : nil,
+                encryptsThenMACs: handshake.serverHello?.extensions.hasEncryptThenMAC == true)
+        }
         return TLS12Protection(AEAD(algorithm, key: key, tagSize: mode.tagSize), iv: iv)
     }
 }

@@ -9,6 +9,8 @@ final class Body {
     let mediaType: String
     /// The content as UTF-8, by its byte order mark, else its `charset` parameter.
     let text: LazyBytes
+    /// Nanoseconds from the start of the exchange until the first so many bytes had come, where that is known.
+    var arrival: (_ size: Int) -> Int? = { _ in nil }
     /// A charset that was named but could not be used.
     private(set) var unknownCharset: String?
 

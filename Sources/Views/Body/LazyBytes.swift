@@ -34,6 +34,12 @@ final class LazyBytes {
         return window.view.slice(offset - windowStart, count)
     }
 
+    /// The part of `range` that exists.
+    func slice(_ range: Range<Int>) -> Blob {
+        extend(to: range.upperBound)
+        return blob.slice(range)
+    }
+
     private func load(_ range: Range<Int>) {
         extend(to: range.upperBound)
         window.removeAll()

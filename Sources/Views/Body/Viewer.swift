@@ -20,6 +20,8 @@ enum Fit: Comparable {
 extension Body {
     private static var viewers: [any Viewer.Type] {
         [
+            EventStreamViewer.self,
+            GRPCViewer.self,
             JSONViewer.self,
             TextViewer.self,
             HexViewer.self,
@@ -30,6 +32,16 @@ extension Body {
     var viewer: any Viewer.Type {
         let fits = Self.viewers.compactMap { viewer in viewer.fit(self).map { (viewer: viewer, fit: $0) } }
         return fits.max { $0.fit < $1.fit }?.viewer ?? HexViewer.self
+    }
+}
+
+extension BodyMode {
+    func viewer(for body: Body) -> any Viewer.Type {
+        switch self {
+        case .pretty: body.viewer
+        case .raw: TextViewer.self
+        case .hex: HexViewer.self
+        }
     }
 }
 

@@ -1,0 +1,34 @@
+import Model
+
+extension Content {
+    /// When the bytes of the decoded content came. Empty if that was not recorded or cannot be traced.
+    package func arrivals(of message: Message) -> [Arrival] {
+        guard !message.arrivals.isEmpty, case let reader = reader(), reader.removedCodings > 0 else {
+            return message.arrivals
+        }
+        guard reader.removedCodings == 1, let decompressor = reader.innermost.decompressor else { return [] }
+        var (read, decoded) = (0, 0)
+        return message.arrivals.map { arrival in
+            message.body.forEachPiece(in: read..<arrival.size) { piece in
+                decompressor.decompress(piece) {
+                    decoded += $0.count
+                    return decoded < Limits.decodedBody
+                }
+            }
+            read = arrival.size
+            return Arrival(size: decoded, time: arrival.time)
+        }
+    }
+}
+
+extension [Arrival] {
+    /// When the first `size` bytes had all come.
+    package func time(ofFirst size: Int) -> Timestamp? {
+        var (low, high) = (0, count)
+        while low < high {
+            let middle = (low + high) / 2
+            if self[middle].size < size { low = middle + 1 } else { high = middle }
+        }
+        return low < count ? self[low].time : nil
+    }
+}

@@ -1,0 +1,56 @@
+import Model
+import Screen
+
+/// Server-sent events (HTML standard, 9.2), each with the time at which it was complete.
+struct EventStreamViewer: Viewer, MessageSource {
+    /// A longer event is shown in several entries.
+    private static var longestEvent: Int { 4 << 20 }
+
+    private let body: Body
+    private var offset = 0
+
+    static func fit(_ body: Body) -> Fit? { body.mediaType == "text/event-stream" ? .mediaType : nil }
+    static func render(_ body: Body) -> any Document { EventStreamViewer(body: body).document() }
+
+    mutating func next() -> TimedEntry? {
+        var (name, remarks, data) = ("message", [String](), [UInt8]?.none)
+        let start = offset
+        var isFinished = false
+        while !isFinished, offset - start < Self.longestEvent, let line = nextLine() {
+            isFinished = line.isEmpty && (data != nil || !remarks.isEmpty)
+            let colon = line.find(UInt8(ascii: ":")) ?? line.count
+            let (field, value) = (line.upTo(colon), line.from(colon + (line[colon + 1] == .space ? 2 : 1)))
+            if field.equals("data") {
+                if data == nil { data = [] } else { data?.append(.lineFeed) }
+                data?.append(view: value)
+            } else if field.equals("event") {
+                name = value.upTo(200).string
+            } else if !line.isEmpty, remarks.count < 16 {
+                remarks.append(line.upTo(200).string)
+            }
+        }
+        guard data != nil || !remarks.isEmpty else { return nil }
+        var title = Line(data == nil ? "" : name + (remarks.isEmpty ? "" : "  "), .key).adding(
+            remarks.joined(separator: "  "), .dim)
+        if !isFinished { title.append("  [unfinished]", .warning) }
+        return TimedEntry(time: body.arrival(offset), title: title, payload: Blob(data ?? []))
+    }
+
+    /// Lines end in CR LF, LF or CR.
+    private mutating func nextLine() -> ByteView? {
+        var size = 1024
+        while true {
+            let ahead = body.text.view(at: offset, count: size + 1)
+            guard !ahead.isEmpty else { return nil }
+            if let end = ahead.upTo(size).firstIndex(where: { $0 == .lineFeed || $0 == .carriageReturn }) {
+                offset += end + (ahead.from(end).hasPrefix("\r\n") ? 2 : 1)
+                return ahead.upTo(end)
+            }
+            if ahead.count <= size || size >= Self.longestEvent {
+                offset += ahead.count
+                return ahead
+            }
+            size *= 8
+        }
+    }
+}
