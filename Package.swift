@@ -12,7 +12,7 @@ let libraries: [Target] = [
     .target(name: "Model", dependencies: ["Bytes", "Platform"]),
     .target(name: "Compression", dependencies: ["Bytes", "CCompression"]),
     .target(name: "Crypto", dependencies: ["Bytes", "Platform", "COpenSSL"]),
-    .target(name: "Capture", dependencies: ["Model", "Compression"]),
+    .target(name: "Capture", dependencies: ["Model", "Compression", "CPcap"]),
     .target(name: "HTTP", dependencies: ["Model", "Compression", "CNghttp"]),
     .target(name: "TLS", dependencies: ["Model", "Crypto", "Compression"]),
     .target(name: "Pipeline", dependencies: ["Capture", "TLS", "HTTP"]),
@@ -42,6 +42,7 @@ let package = Package(
         system("CNcurses"),
         system("CNghttp"),
         system("COpenSSL"),
+        system("CPcap"),
         .executableTarget(name: "pinhole", dependencies: everything),
         .testTarget(name: "PinholeTests", dependencies: everything + ["pinhole"]),
     ]

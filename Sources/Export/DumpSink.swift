@@ -26,6 +26,12 @@ package final class DumpSink: ExchangeSink {
 
     package func close(_ connection: Connection) {}
 
+    /// Prints every finished row now, without waiting for earlier ones.
+    package func flush() {
+        release(keeping: 0)
+        output.flush()
+    }
+
     package func finish() {
         release(keeping: 0)
         format.finish(to: output)

@@ -7,10 +7,11 @@ import Trust
 
 /// Shows `store`, which another thread may be filling, until the user quits or the terminal goes away.
 /// It sleeps while nothing changes, and redraws for a busy store at most twenty times a second.
-func inspect(_ store: Store, title: String, trust: ChainJudge, theme: String?) throws(Failure) {
+func inspect(_ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool) throws(Failure) {
     let themes = ThemeLibrary.user
     let theme = try themes.load(theme ?? "dark")
     let inspector = Inspector(store: store, title: title, judge: trust, themes: themes, theme: theme)
+    inspector.list.isFollowing = isLive
     let terminal = try Terminal()
     defer { terminal.suspend() }
     while !inspector.hasQuit {

@@ -2,62 +2,157 @@ import Capture
 import Model
 import Pipeline
 
-/// Feeds a capture and its key logs to a pipeline. What cannot be used at all fails in `init`, before any output.
+/// Sees a load as it happens, on the loader's thread. Append one to `Loader.observers` before `run`.
+protocol LoadObserver: AnyObject {
+    func start(_ pipeline: Pipeline)
+    /// Each packet that passed `--bpf`, and all key log text, before the pipeline gets it. The bytes are borrowed.
+    func observe(_ record: CaptureRecord)
+    /// A moment to flush: every 20 ms or so while records come, and four times a second while none does.
+    func pause()
+    /// The pipeline has finished.
+    func finish()
+    /// Shown with the loader's own, on screen and in dump's summary.
+    var notices: [String] { get }
+}
+
+/// Runs a source and its key logs into a pipeline, and keeps the clock that the pipeline lacks.
 final class Loader {
-    let title: String
-    private let raw: BufferedInput
-    private let reader: any CaptureReader
-    private var keyLogs: [File] = []
-    let totalBytes: Int?
-    /// What was lost on the way, as sentences.
-    private(set) var notices: [String] = []
+    /// Changed rows are reported this often, and no more.
+    private static var beat: Int { 20 }
+    private static var slowBeat: Int { 250 }
 
-    init(_ source: any ByteSource, name: String, size: Int?) throws(Failure) {
-        title = name.split(separator: "/").last.map(String.init) ?? name
-        totalBytes = size
-        raw = BufferedInput(source)
-        reader = try openCapture(raw.decompressed(name: name), name: name)
+    var observers: [any LoadObserver] = []
+    /// How long a connection of a live source waits for its secrets.
+    var keyPatience = Duration.seconds(5)
+    /// Ends the load early when it is triggered.
+    var interruption: Interruption?
+    /// Why nothing could be read, if that showed only in `run`.
+    private(set) var failure: Failure?
+    let traits: SourceTraits
+    private let source: any CaptureSource
+    private let keyLogs: [KeyLogFile]
+    private var closingNotices: [String] = []
+
+    init(_ source: any CaptureSource, keyLogs: [KeyLogFile] = []) {
+        self.source = source
+        self.keyLogs = keyLogs
+        traits = source.traits
     }
 
-    convenience init(_ arguments: Arguments) throws(Failure) {
-        guard let path = arguments.operands.first else {
-            throw Failure("no capture given; name a pcap file, try pinhole demo, or see pinhole --help")
+    var title: String { traits.title }
+
+    /// The source's progress, with everyone's notices.
+    var progress: SourceProgress {
+        var progress = source.progress
+        progress.notices += closingNotices + observers.flatMap(\.notices)
+        for failure in keyLogs.compactMap(\.failure) {
+            if failure.code != ENOENT { progress.notices.append(failure.description) }
         }
-        guard arguments.operands.count == 1 else { throw Failure("\(arguments.operands[1]): give one capture") }
-        let file = try File(reading: path)
-        try self.init(file, name: path, size: file.isRegular ? file.size : nil)
-        for path in arguments.all(.keylog) { keyLogs.append(try File(reading: path)) }
-        // The variable is often set for good, so a file that is not there yet is no mistake.
-        if keyLogs.isEmpty, let file = environment("SSLKEYLOGFILE").flatMap({ try? File(reading: $0) }) {
-            keyLogs = [file]
-        }
+        return progress
     }
 
-    var bytesRead: Int { raw.position }
-
-    /// Reads to the end, calling `progress` every few hundred packets until it returns false.
-    func run(_ pipeline: Pipeline, progress: () -> Bool) {
-        pipeline.keyring.mayGrow = reader.mayHoldSecrets
-        pipeline.keyring.sources = keyLogs.map(\.name)
+    /// Reads to the end. `report` is called at each pause, and stops the load by returning false.
+    func run(_ pipeline: Pipeline, report: @escaping () -> Bool) {
+        pipeline.keyring.mayGrow = traits.mayHoldSecrets || (traits.isLive && !keyLogs.isEmpty)
+        pipeline.keyring.sources = keyLogs.map(\.path)
+        for observer in observers { observer.start(pipeline) }
+        let feed = Feed(loader: self, pipeline: pipeline, report: report)
+        feed.readKeyLogs(isLast: !traits.isLive)
         do {
-            for file in keyLogs { try read(keyLog: file, into: pipeline) }
-            while let record = try reader.next() {
-                pipeline.feed(record)
-                if pipeline.packetCount.isMultiple(of: 512), !progress() { break }
-            }
+            try source.run(into: feed)
         } catch {
-            notices.append("\(error); the \(Quantity.count(pipeline.packetCount, "packet")) before that were read")
+            if error.isUnusableInput, pipeline.packetCount == 0 { failure = error }
+            // Stopping cuts the last record short.
+            if !feed.isStopped {
+                closingNotices.append(
+                    "\(error); the \(Quantity.count(pipeline.packetCount, "packet")) before that were read")
+            }
         }
+        if traits.isLive { feed.readKeyLogs(isLast: true) }
         pipeline.finish()
-        notices += pipeline.notices
+        for observer in observers { observer.finish() }
+        closingNotices += pipeline.notices
+        for log in keyLogs where log.failure?.code == ENOENT && pipeline.keyring.encryptedConnections > 0 {
+            closingNotices.append("the key log \(log.path) never appeared; check the path")
+        }
     }
 
-    private func read(keyLog: File, into pipeline: Pipeline) throws(Failure) {
-        let input = BufferedInput(keyLog)
-        while case let text = try input.peek(1 << 16), !text.isEmpty {
-            let end = text.count < 1 << 16 ? text.count : (text.lastIndex(of: .lineFeed) ?? text.count - 1) + 1
-            pipeline.keyring.add(text.upTo(end))
-            input.consume(end)
+    private final class Feed: RecordConsumer {
+        private let loader: Loader
+        private let pipeline: Pipeline
+        private let report: () -> Bool
+        private var isRefused = false
+        private var hasLookedAhead = false
+        private var lastPause = ContinuousClock.now
+        private var latest = Timestamp(nanoseconds: 0)
+        /// Milliseconds slept since the latest packet. Added to its time, they make a clock that suits a remote
+        /// machine or an old file as well as an interface.
+        private var quiet = 0
+        /// How far the capture had come at recent pauses. The wait for a key is in real time, since a pipe can
+        /// bring hours of traffic in a second.
+        private var marks = Queue<(at: ContinuousClock.Instant, reached: Timestamp)>()
+        private var newest = Timestamp(nanoseconds: 0)
+
+        init(loader: Loader, pipeline: Pipeline, report: @escaping () -> Bool) {
+            self.loader = loader
+            self.pipeline = pipeline
+            self.report = report
+        }
+
+        var isStopped: Bool { isRefused || loader.interruption?.isTriggered == true }
+
+        func receive(_ record: CaptureRecord) {
+            for observer in loader.observers { observer.observe(record) }
+            pipeline.feed(record)
+            guard case .packet(let packet) = record else { return }
+            (latest, newest, quiet) = (packet.time, max(newest, packet.time), 0)
+            if !hasLookedAhead, pipeline.keyring.isNearLimit {
+                hasLookedAhead = true
+                loader.source.lookAhead { receive(.secrets($0)) }
+            }
+            guard pipeline.packetCount.isMultiple(of: 64) else { return }
+            if loader.traits.isLive, pipeline.keyring.isWaiting { readKeyLogs(isLast: false) }
+            if untilPause <= 0 { pause() }
+        }
+
+        func idle(watching descriptor: Int32?, atMost milliseconds: Int) {
+            if quiet > 0 { pipeline.advance(to: Timestamp(nanoseconds: latest.nanoseconds &+ quiet * 1_000_000)) }
+            var timeout = untilPause
+            if timeout <= 0 {
+                pause()
+                let expectsChange = quiet < Loader.slowBeat || pipeline.keyring.isWaiting
+                timeout = expectsChange ? Loader.beat : Loader.slowBeat
+            }
+            timeout = min(timeout, milliseconds)
+            guard timeout > 0, !isStopped else { return }
+            var watched = [descriptor, loader.interruption?.descriptor].map {
+                pollfd(fd: $0 ?? -1, events: Int16(POLLIN), revents: 0)
+            }
+            if poll(&watched, 2, Int32(timeout)) == 0 { quiet += timeout }
+        }
+
+        func readKeyLogs(isLast: Bool) {
+            for log in loader.keyLogs { log.read(isLast: isLast) { receive(.secrets($0)) } }
+        }
+
+        private var untilPause: Int { Loader.beat - Int(lastPause.duration(to: .now) / .milliseconds(1)) }
+
+        private func pause() {
+            lastPause = .now
+            if loader.traits.isLive {
+                readKeyLogs(isLast: false)
+                giveUpOnOldKeys()
+            }
+            for observer in loader.observers { observer.pause() }
+            if !report() { isRefused = true }
+        }
+
+        private func giveUpOnOldKeys() {
+            if pipeline.keyring.isWaiting { marks.append((lastPause, newest)) }
+            while let mark = marks.first, mark.at + loader.keyPatience < lastPause {
+                _ = marks.popFirst()
+                pipeline.keyring.stopWaiting(since: Timestamp(nanoseconds: mark.reached.nanoseconds &+ 1))
+            }
         }
     }
 }

@@ -7,9 +7,13 @@ import Trust
 
 extension Command {
     static let open = Command(
-        name: "", operands: "FILE", summary: "inspect the HTTP in a capture; without a terminal, act as dump",
+        name: "", operands: Command.dump.operands,
+        summary: "inspect the HTTP in a capture; without a terminal, act as dump",
         options: Command.dump.options + [.theme, .version],
-        examples: ["pinhole demo", "pinhole traffic.pcapng --keylog keys.log"]
+        examples: [
+            "pinhole demo", "pinhole traffic.pcapng --keylog keys.log", "pinhole -i any --bpf 'port 8080'",
+            "ssh host tcpdump -U -w - not port 22 | pinhole -",
+        ]
     ) { (arguments) throws(Failure) in
         try show(Loader(arguments), roots: arguments.roots() ?? .system, arguments)
     }
@@ -22,7 +26,7 @@ extension Command {
             throw Failure("\(operand): demo takes no file; drop the word demo")
         }
         let files = EmbeddedFile.all(in: ph_demo_files())
-        let loader = try Loader(MemorySource(files[0].bytes), name: files[0].name, size: files[0].bytes.count)
+        let loader = try Loader(StoredCapture(files[0].bytes, name: files[0].name))
         let root = try TrustStore(pem: files[1].bytes, name: files[1].name)
         return try show(loader, roots: arguments.roots() ?? root, arguments)
     }
@@ -39,34 +43,40 @@ private func show(_ loader: Loader, roots: TrustStore, _ arguments: Arguments) t
     guard File.standardOutput.isTerminal, !wantsPrinting else { return try Dump(arguments).run(loader) }
 
     let store = Store(spool: Spool())
-    let title = loader.title
-    store.update { ($0.isLoading, $0.totalBytes) = (true, loader.totalBytes) }
+    let traits = loader.traits
+    store.update { ($0.isLoading, $0.totalBytes) = (true, traits.totalBytes) }
+    // Time enough to find a key log and copy it over.
+    loader.keyPatience = .seconds(600)
     // The loader is not touched on this thread again.
     nonisolated(unsafe) let loader = loader
     startThread { fill(store, from: loader) }
-    try inspect(store, title: title, trust: ChainJudge(roots: roots), theme: arguments[.theme])
+    try inspect(
+        store, title: traits.title, trust: ChainJudge(roots: roots), theme: arguments[.theme], isLive: traits.isLive)
     return 0
 }
 
 private func fill(_ store: Store, from loader: Loader) {
     let options = Recorder.Options(keepsBodies: true, spool: store.spool, reportsProgress: true)
-    let pipeline = Pipeline(sink: store, options: options)
+    let pipeline = Pipeline(sink: store, options: options, patience: loader.traits.patience)
+    var published = Store.Status()
     func publish(isLoading: Bool) {
         pipeline.recorder.flush()
-        store.update {
-            $0.isLoading = isLoading
-            $0.bytesRead = loader.bytesRead
-            $0.notices = loader.notices
-            $0.tlsConnections = pipeline.keyring.encryptedConnections
-            $0.keyedConnections = pipeline.keyring.decryptedConnections
+        let progress = loader.progress
+        func apply(to status: inout Store.Status) {
+            status.isLoading = isLoading
+            status.bytesRead = progress.bytesRead
+            status.droppedPackets = progress.droppedPackets
+            status.notices = progress.notices
+            status.tlsConnections = pipeline.keyring.encryptedConnections
+            status.keyedConnections = pipeline.keyring.decryptedConnections
         }
+        let before = published
+        apply(to: &published)
+        // An update redraws the screen.
+        if published != before || !isLoading { store.update(apply) }
     }
-    var published = Timestamp.now
     loader.run(pipeline) {
-        if case let now = Timestamp.now, (now - published).magnitude > 20_000_000 {
-            published = now
-            publish(isLoading: true)
-        }
+        publish(isLoading: true)
         return true
     }
     publish(isLoading: false)

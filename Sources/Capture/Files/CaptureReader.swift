@@ -14,7 +14,14 @@ package func openCapture(_ input: BufferedInput, name: String) throws(Failure) -
     if start.u32(0) == PcapngBlock.section { return try PcapngReader(input, name: name) }
     if let reader = try PcapReader(input, name: name) { return reader }
     guard !start.isEmpty else { throw Failure("\(name): is empty; check that the capture was written") }
-    throw Failure("\(name): not a pcap or pcapng capture; record one with tcpdump -w or Wireshark")
+    throw .unusableInput("\(name): not a pcap or pcapng capture; record one with tcpdump -w or Wireshark")
+}
+
+extension Failure {
+    /// Input that is wrong from its start, as opposed to damaged or incomplete.
+    static func unusableInput(_ description: String) -> Failure { Failure(description, code: EINVAL) }
+
+    package var isUnusableInput: Bool { code == EINVAL }
 }
 
 /// Reads integers in the byte order of the machine that wrote a file.

@@ -29,6 +29,9 @@ package final class Keyring {
 
     package var isWaiting: Bool { !waiters.isEmpty }
 
+    /// So much is held that a connection may soon have to go on without its secrets.
+    package var isNearLimit: Bool { heldCost > Limits.heldPerDirection / 2 }
+
     /// Reads key log text and decrypts what was waiting for it.
     package func add(_ text: ByteView) {
         log.add(text)

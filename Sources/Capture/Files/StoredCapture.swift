@@ -1,0 +1,39 @@
+import Model
+
+/// One finished capture, in a regular file or in memory.
+package final class StoredCapture: CaptureSource {
+    package let traits: SourceTraits
+    private let capture: CaptureFile
+    private let name: String
+    private let fromStart: () -> any ByteSource
+
+    package convenience init(_ file: File) throws(Failure) {
+        try self.init(name: file.name, size: file.size) { FileCursor(file) }
+    }
+
+    package convenience init(_ bytes: [UInt8], name: String) throws(Failure) {
+        try self.init(name: name, size: bytes.count) { MemorySource(bytes) }
+    }
+
+    private init(name: String, size: Int, fromStart: @escaping () -> any ByteSource) throws(Failure) {
+        self.name = name
+        self.fromStart = fromStart
+        capture = try CaptureFile(fromStart(), name: name)
+        traits = SourceTraits(
+            title: name.lastPathComponent, mayHoldSecrets: capture.reader.mayHoldSecrets, totalBytes: size)
+    }
+
+    package var progress: SourceProgress {
+        var progress = SourceProgress()
+        progress.bytesRead = capture.bytesRead
+        return progress
+    }
+
+    package func run(into consumer: any RecordConsumer) throws(Failure) {
+        while !consumer.isStopped, let record = try capture.reader.next() { consumer.receive(record) }
+    }
+
+    package func lookAhead(forSecrets found: (ByteView) -> Void) {
+        try? CaptureFile(fromStart(), name: name).readSecrets(found)
+    }
+}

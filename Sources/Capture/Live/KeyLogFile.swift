@@ -1,0 +1,87 @@
+import Model
+
+/// A key log, handed over in whole lines. A watched one never blocks, and may appear, be emptied or be replaced.
+package final class KeyLogFile {
+    private enum State {
+        case absent
+        case growing(GrowingFile)
+        /// Read to its end once, or a pipe.
+        case stream(File)
+    }
+
+    private static var pieceSize: Int { 1 << 16 }
+
+    package let path: String
+    private var state = State.absent
+    private var unfinished = ByteBuffer()
+    /// When the unfinished line last grew; nil once it has been handed over.
+    private var lastGrowth: ContinuousClock.Instant?
+    /// Why it could not be read the last time.
+    package private(set) var failure: Failure?
+
+    package init(path: String, isWatched: Bool) throws(Failure) {
+        self.path = path
+        if isWatched {
+            do { try attach() } catch { if error.code != ENOENT { throw error } }
+        } else {
+            state = .stream(try File(reading: path))
+        }
+    }
+
+    /// Hands over what is new. A line without its end counts only when `isLast`, or after three seconds:
+    /// two thirds of a SHA-384 secret look like a whole SHA-256 one.
+    package func read(isLast: Bool, _ found: (ByteView) -> Void) {
+        do {
+            if case .absent = state { try attach() }
+            while case let count = try readPiece(), count > 0 {
+                unfinished.commit(count)
+                lastGrowth = .now
+                let text = unfinished.view
+                let lineEnd = text.lastIndex { $0 == .lineFeed || $0 == .carriageReturn }
+                let end = lineEnd.map { $0 + 1 } ?? (text.count > Self.pieceSize ? text.count : 0)
+                if end > 0 { found(text.upTo(end)) }
+                unfinished.consume(end)
+            }
+            failure = nil
+        } catch {
+            failure = error
+        }
+        if !unfinished.isEmpty, let since = lastGrowth, isLast || since.duration(to: .now) > .seconds(3) {
+            lastGrowth = nil
+            found(unfinished.view)
+        }
+    }
+
+    private func attach() throws(Failure) {
+        // Without O_NONBLOCK, opening a FIFO waits for a writer.
+        let descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+        guard descriptor >= 0 else { throw .system(path) }
+        let file = File(descriptor: descriptor, name: path)
+        guard file.isRegular || file.status.st_mode & S_IFMT == S_IFIFO || path == "/dev/null" else {
+            throw Failure("\(path): a key log must be a file or a FIFO")
+        }
+        state = file.isRegular ? .growing(GrowingFile(file)) : .stream(file)
+    }
+
+    private func readPiece() throws(Failure) -> Int {
+        switch state {
+        case .absent:
+            return 0
+        case .stream(let file):
+            do {
+                return try file.read(into: unfinished.reserve(Self.pieceSize), count: Self.pieceSize)
+            } catch {
+                guard error.code == EAGAIN else { throw error }
+                return 0
+            }
+        case .growing(let file):
+            if let count = try file.read(into: unfinished.reserve(Self.pieceSize), count: Self.pieceSize) {
+                return count
+            }
+            unfinished.removeAll()
+            state = .absent
+            try attach()
+            return try readPiece()
+        }
+    }
+}
