@@ -2,10 +2,14 @@ import Model
 
 /// Joins IP fragments in any order. A packet that never completes is forgotten, and TCP then sees a gap.
 final class FragmentTable {
-    private struct Key: Hashable {
+    struct Key: Hashable {
         var source: IPAddress
         var destination: IPAddress
         var identification: Int
+
+        init(_ packet: IPPacket, _ fragment: IPPacket.Fragment) {
+            (source, destination, identification) = (packet.source, packet.destination, fragment.identification)
+        }
     }
 
     private struct Partial {
@@ -28,7 +32,7 @@ final class FragmentTable {
     func add(_ packet: IPPacket, _ fragment: IPPacket.Fragment, at time: Timestamp) -> IPPacket? {
         let end = fragment.offset + packet.payload.count
         guard packet.missing == 0, end <= 65535 else { return nil }
-        let key = Key(source: packet.source, destination: packet.destination, identification: fragment.identification)
+        let key = Key(packet, fragment)
         var partial = partials.removeValue(forKey: key) ?? Partial(started: time)
         if time - partial.started > Self.lifetime { partial = Partial(started: time) }
 
