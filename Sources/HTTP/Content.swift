@@ -12,7 +12,8 @@ package struct Content {
     package init(of message: Message) {
         self.message = message
         let fields = message.head.fields
-        let named = message.body.isEmpty ? [] : fields.list("content-encoding") + fields.list("transfer-encoding")
+        let isPlain = message.body.isEmpty || message.isDecoded
+        let named = isPlain ? [] : fields.list("content-encoding") + fields.list("transfer-encoding")
         codings = named.filter { $0 != "identity" && $0 != "chunked" }
     }
 

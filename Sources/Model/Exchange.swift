@@ -51,6 +51,8 @@ extension ByteBuffer {
                 return append(target.isEmpty ? bytes[head.authority] : target)
             }
             if target[0].isLetter, target.find(ByteView("://")) != nil { return append(target) }
+            // A URL without an authority, such as `data:`.
+            if target[0].isLetter, head.authority.isEmpty, !head.scheme.isEmpty { return append(target) }
             let scheme = ByteView(connection.tls == nil ? "http" : "https")
             append(head.scheme.isEmpty ? scheme : bytes[head.scheme])
             append("://")

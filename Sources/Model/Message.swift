@@ -61,6 +61,8 @@
     package var wireSize = 0
     /// Kept only for bodies that are a series of messages: event streams and gRPC.
     package var arrivals: [Arrival] = []
+    /// The source had removed the content codings already, though the headers still name them.
+    package var isDecoded = false
     /// The whole message was captured.
     package var isComplete = false
     @usableFromInline package var started: Timestamp

@@ -29,6 +29,7 @@ extension Message: Archived {
         archive.field(&body)
         archive.field(&wireSize)
         archive.field(&arrivals)
+        archive.field(&isDecoded)
         archive.field(&isComplete)
         archive.field(&started)
         archive.field(&ended)

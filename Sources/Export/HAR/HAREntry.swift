@@ -1,0 +1,179 @@
+import Model
+
+/// One entry of a HAR file, as an exchange on a connection of its own. HAR holds no handshake, so there is no TLS.
+struct HAREntry {
+    private(set) var exchange: Exchange
+    private(set) var connection: Connection
+    private let options: Recorder.Options
+
+    /// Nil without a URL. An entry without a readable date takes that of the one before it.
+    init?(_ entry: LenientObject, after previous: Timestamp, recorder: Recorder) {
+        let (request, response) = (entry["request"], entry["response"])
+        guard let url = request.text("url"), !url.isEmpty else { return nil }
+        let started = entry.text("startedDateTime").flatMap(Timestamp.init(iso8601:)) ?? previous
+        let times = HARTimes(entry, started: started)
+        options = recorder.options
+        exchange = Exchange(id: recorder.nextExchangeID(), started: started)
+        exchange.ended = times.ended
+        exchange.isOpen = false
+        exchange.openedConnection = times.established != nil
+        connection = Connection(id: recorder.nextConnectionID(), client: nil, server: nil, opened: times.opened)
+        connection.established = times.established
+
+        let hasPseudoHeaders = request.list("headers").contains { $0.text("name")?.hasPrefix(":") == true }
+        let version = Self.version(of: request) ?? Self.version(of: response) ?? (hasPseudoHeaders ? .http2 : .http11)
+        var head = head(of: request, version: version)
+        head.method = (request.text("method") ?? "").withView { head.fields.store($0) }
+        head.locate(url)
+        connection.server = Self.server(of: entry, for: head)
+        var message = Message(head: head, started: times.sending)
+        message.ended = times.sent
+        fill(&message, from: request["postData"], wireSize: request.count("bodySize"))
+        exchange.request = message
+        read(response, version: Self.version(of: response) ?? version, times: times)
+        for message in entry.list("_webSocketMessages") { read(webSocketMessage: message) }
+    }
+
+    /// Chrome's own member, in which a binary message is Base64 and an error has the opcode -1.
+    private mutating func read(webSocketMessage stored: LenientObject) {
+        guard let opcode = stored.count("opcode").flatMap(UInt8.init(exactly:)),
+            let kind = StreamMessage.Kind(rawValue: opcode)
+        else { return }
+        let text = stored.text("data") ?? ""
+        let bytes = (kind == .text ? nil : Data(base64Encoded: text)).map(Array.init) ?? Array(text.utf8)
+        var message = StreamMessage(
+            sender: stored.text("type") == "send" ? .client : .server, kind: kind,
+            time: stored.amount("time").flatMap(Timestamp.init(unixSeconds:)) ?? exchange.ended)
+        message.size = bytes.count
+        exchange.append(message, payload: Blob(options.keepsBodies ? bytes : []), spillingTo: options.spool)
+    }
+
+    private mutating func read(_ response: LenientObject, version: HTTPVersion, times: HARTimes) {
+        let error = (response.text("_error") ?? response.text("_errorMessage")).flatMap { $0.isEmpty ? nil : $0 }
+        guard let status = response.count("status"), (100...999).contains(status) else {
+            let detail = error.map { "the request failed with \($0)" } ?? "the HAR file has no response to this request"
+            return exchange.problems.note(Problem(.noResponse, detail))
+        }
+        var message = Message(head: head(of: response, version: version), started: times.receiving)
+        message.ended = times.ended
+        message.head.status = status
+        message.head.reason = (response.text("statusText") ?? "").withView { message.head.fields.store($0) }
+        // Browsers put their cached copy in a 304, though it was never sent.
+        if status == 304 || exchange.request?.head.hasMethod("HEAD") == true {
+            message.isComplete = true
+        } else {
+            fill(&message, from: response["content"], wireSize: response.count("bodySize"))
+        }
+        if let error, !message.isComplete {
+            exchange.problems.note(Problem(.truncated, "the response ended with \(error)"))
+        }
+        exchange.response = message
+    }
+
+    private mutating func head(of message: LenientObject, version: HTTPVersion) -> Head {
+        var head = Head(version: version)
+        for header in message.list("headers") {
+            guard let name = header.text("name"), !name.isEmpty else { continue }
+            // Firefox and Safari join repeated fields with line feeds.
+            for value in (header.text("value") ?? "").utf8.split(separator: .lineFeed, omittingEmptySubsequences: false)
+            {
+                guard head.fields.bytes.count + name.utf8.count + value.count <= Limits.headerSection else {
+                    exchange.problems.note(Problem(.limit, "a header section is over the limit of 1 MiB"))
+                    return head
+                }
+                name.withView { name in Array(value).withView { head.fields.append(name: name, value: $0) } }
+            }
+        }
+        return head
+    }
+
+    /// A body that the file leaves out keeps its size, and makes the message incomplete.
+    private mutating func fill(_ message: inout Message, from content: LenientObject, wireSize: Int?) {
+        let text = content.text("text") ?? ""
+        var bytes = Array(text.utf8)
+        if text.isEmpty {
+            bytes = Self.form(content, in: message.head)
+        } else if content.text("encoding")?.lowercased() == "base64" {
+            if let decoded = Data(base64Encoded: Data(bytes.filter { !$0.isWhitespace })) {
+                bytes = Array(decoded)
+            } else {
+                exchange.problems.note(
+                    Problem(.badEncoding, "a body is not the Base64 that it claims; it is shown as is"))
+            }
+        }
+        let declared = wireSize.flatMap { $0 > 0 ? $0 : nil }
+        let isCoded = message.head.fields["content-encoding"] != nil
+        message.wireSize =
+            bytes.isEmpty ? declared ?? content.count("size") ?? 0 : (isCoded ? declared : nil) ?? bytes.count
+        message.isComplete = !bytes.isEmpty || content.count("size") ?? message.wireSize == 0
+        // Responses are stored without their codings; a request is stored as the application handed it over.
+        message.isDecoded = message.head.status != 0 || content.text("encoding") == nil
+        if options.keepsBodies { bytes.withView { message.body.append($0, spillingTo: options.spool) } }
+    }
+
+    /// The body that `params` stands for.
+    private static func form(_ postData: LenientObject, in head: Head) -> [UInt8] {
+        let params = postData.list("params")
+        let type = head.fields["content-type"] ?? postData.text("mimeType") ?? ""
+        guard !params.isEmpty else { return [] }
+        guard type.lowercased().hasPrefix("multipart/") else {
+            let pairs = params.map { formEncoded($0.text("name")) + "=" + formEncoded($0.text("value")) }
+            return Array(pairs.joined(separator: "&").utf8)
+        }
+        let parameter = type.split(separator: ";").first { $0.drop { $0 == " " }.lowercased().hasPrefix("boundary=") }
+        let boundary = parameter?.drop { $0 != "=" }.dropFirst().filter { $0 != "\"" } ?? "boundary"
+        let parts = params.map { param in
+            "--\(boundary)\r\nContent-Disposition: form-data; name=\"\(param.text("name") ?? "")\""
+                + (param.text("fileName").map { "; filename=\"\($0)\"" } ?? "")
+                + (param.text("contentType").map { "\r\nContent-Type: \($0)" } ?? "")
+                + "\r\n\r\n\(param.text("value") ?? "")\r\n"
+        }
+        return Array((parts.joined() + "--\(boundary)--\r\n").utf8)
+    }
+
+    private static func formEncoded(_ text: String?) -> String {
+        (text ?? "").utf8.map { byte in
+            let isPlain = byte.isLetter || byte.isDigit || "*-._".utf8.contains(byte)
+            return isPlain ? String(Unicode.Scalar(byte)) : byte == .space ? "+" : "%" + [byte].hex().uppercased()
+        }.joined()
+    }
+
+    private static func version(of message: LenientObject) -> HTTPVersion? {
+        guard let name = message.text("httpVersion")?.lowercased() else { return nil }
+        let spellings: [(HTTPVersion, [String])] = [
+            (.http09, ["http/0.9"]), (.http10, ["http/1.0"]), (.http11, ["http/1"]),
+            (.http3, ["http/3", "h3", "quic", "http/2+quic"]), (.http2, ["http/2", "h2", "spdy"]),
+        ]
+        return spellings.first { $1.contains(where: name.hasPrefix) }?.0
+    }
+
+    private static func server(of entry: LenientObject, for head: Head) -> Endpoint? {
+        guard let named = entry.text("serverIPAddress").map(Authority.init), let address = IPAddress(named.host)
+        else { return nil }
+        let isSecure = ["https", "wss"].contains(head.fields.text(head.scheme).lowercased())
+        let port = entry.count("_serverPort").flatMap(UInt16.init(exactly:)) ?? named.port
+        return Endpoint(
+            address, port: port ?? Authority(head.fields.text(head.authority)).port ?? (isSecure ? 443 : 80))
+    }
+}
+
+extension Head {
+    /// Takes the URL apart, so that it reads the same when put together again.
+    fileprivate mutating func locate(_ url: String) {
+        url.withView { url in
+            guard let colon = url.find(UInt8(ascii: ":")), url[0].isLetter else {
+                target = fields.store(url)
+                return
+            }
+            scheme = fields.store(url.upTo(colon))
+            guard url.from(colon).hasPrefix("://") else {
+                target = fields.store(url)
+                return
+            }
+            let rest = url.from(colon + 3)
+            let end = rest.firstIndex(where: "/?#".utf8.contains) ?? rest.count
+            authority = fields.store(rest.upTo(end))
+            target = fields.store(rest.from(end))
+        }
+    }
+}
