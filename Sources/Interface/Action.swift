@@ -34,6 +34,7 @@ package struct Action: Sendable {
     package static let groups: [(title: String, actions: [Action])] = [
         ("Move", movement),
         ("Panes", panes),
+        ("Act", [save]),
         ("View", view + [help]),
     ]
 

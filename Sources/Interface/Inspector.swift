@@ -15,6 +15,7 @@ package final class Inspector {
     package private(set) var detail: Detail?
     package private(set) var tab = Tab.response
     package private(set) var hasQuit = false
+    package var saver: (any RowSaver)?
 
     /// The pane that keys go to; nil for the list.
     package var focus: Part? {
@@ -47,6 +48,7 @@ package final class Inspector {
         // Read first, so that a status that says "loaded" never comes with an unfinished list.
         status = store.status
         list.refresh()
+        reportSaving()
         if let detail, detail.exchange.id == list.selectedID,
             let (exchange, connection) = store.detail(detail.exchange.id)
         {

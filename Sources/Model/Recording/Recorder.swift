@@ -16,6 +16,8 @@ package final class Recorder {
 
     package let options: Options
     package let sink: any ExchangeSink
+    /// Called with the random of each ClientHello, in TLS or QUIC.
+    package var onClientHello: (([UInt8]) -> Void)?
     private var exchangeCount = 0
     private var connectionCount = 0
     private var changed: [any Unfinished] = []

@@ -97,6 +97,7 @@ final class Handshake {
 
     private func read(clientHello hello: Hello) {
         clientHello = hello
+        conversation.recorder.onClientHello?(hello.random)
         conversation.connection.tls?.clientRandom = hello.random
         conversation.connection.tls?.offeredALPN = hello.extensions.protocols
         if let name = hello.extensions.serverName { conversation.connection.tls?.sni = name }

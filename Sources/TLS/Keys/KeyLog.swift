@@ -33,6 +33,8 @@ package final class KeyLog {
     private var line = ByteBuffer()
     /// Called with each connection that gains a secret.
     var onSecret: ((ClientRandom) -> Void)?
+    /// Called with each new secret's connection and its key log line.
+    package var onLine: ((ClientRandom, _ line: () -> String) -> Void)?
 
     /// Private keys from which the master secrets of RSA key exchanges are worked out and added here.
     package var serverKeys: [RSAKey] = []
@@ -99,6 +101,7 @@ package final class KeyLog {
         else { return }
         guard self.secret(Self.labels[number].0, for: random) != secret else { return }
         entries[random, default: []] += [UInt8(number), UInt8(secret.count)] + secret
+        onLine?(random) { "\(Self.labels[number].0.rawValue) \(randomHex.string.lowercased()) \(secret.hex())\n" }
         onSecret?(random)
     }
 }

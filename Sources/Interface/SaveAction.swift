@@ -1,0 +1,73 @@
+import Model
+import Screen
+import Store
+
+/// Saves rows as a capture, in the background.
+package protocol RowSaver: AnyObject {
+    /// Why nothing can be saved at present.
+    var obstacle: String? { get }
+    /// Starts saving the rows with these ids, or all. The failure's code is `EEXIST` if only `overwrite` is lacking.
+    func save(_ ids: [Int]?, to path: String, overwrite: Bool) throws(Failure)
+    /// How a save went, once. The store's wake-up is signalled when there is news.
+    func takeOutcome() -> Result<String, Failure>?
+}
+
+extension Action {
+    static let save = Action("w", summary: "save the rows as pcapng, with their secrets") { $0.askWhereToSave(nil) }
+}
+
+extension Inspector {
+    /// Asks for a file name and saves the rows with these ids, or all.
+    package func askWhereToSave(_ ids: [Int]?) {
+        guard let saver else { return say("these rows cannot be saved", .bad) }
+        if let obstacle = saver.obstacle { return say(obstacle, .bad) }
+        let rows = ids.map { Quantity.count($0.count, "row") } ?? "all rows"
+        present(
+            Prompt(" save \(rows) to: ") { [unowned self] name in
+                guard !name.isEmpty else { return }
+                let home = name.hasPrefix("~/") ? environment("HOME") : nil
+                save(ids, to: home.map { $0 + name.dropFirst() } ?? name, overwrite: false)
+            })
+    }
+
+    func reportSaving() {
+        switch saver?.takeOutcome() {
+        case .success(let text): say(text)
+        case .failure(let failure): say(failure.description, .bad)
+        case nil: break
+        }
+    }
+
+    private func save(_ ids: [Int]?, to path: String, overwrite: Bool) {
+        do {
+            try saver?.save(ids, to: path, overwrite: overwrite)
+            say("saving to \(path)")
+        } catch {
+            guard error.code == EEXIST else { return say(error.description, .bad) }
+            present(
+                Question(" overwrite \(path)? y/n") { [unowned self] isYes in
+                    isYes ? save(ids, to: path, overwrite: true) : say("not saved")
+                })
+        }
+    }
+}
+
+/// A question that one key answers: `y`, or any other for no.
+private final class Question: Overlay {
+    let extent = OverlayExtent.bottomLine
+    private let text: String
+    private let onAnswer: (Bool) -> Void
+
+    init(_ text: String, onAnswer: @escaping (Bool) -> Void) {
+        self.text = text
+        self.onAnswer = onAnswer
+    }
+
+    func draw(in area: Rect, on grid: inout Grid) { grid.draw(Line(text, .label), in: area) }
+
+    func handle(_ input: Input, in inspector: Inspector) {
+        guard case .key(let key) = input else { return }
+        inspector.dismiss(self)
+        onAnswer(key == "y" || key == "Y")
+    }
+}

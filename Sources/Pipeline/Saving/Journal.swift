@@ -1,0 +1,110 @@
+import Capture
+import Model
+import Synchronization
+
+/// What it takes to save a capture afterwards: its secrets, and its packets unless their source can be read again.
+///
+/// One thread adds while another saves. A save holds what had been added when it began.
+package final class Journal: Sendable {
+    package typealias Reopen = @Sendable () throws(Failure) -> any CaptureReader
+
+    private struct State: ~Copyable, @unchecked Sendable {
+        var encoder = PcapngWriter()
+        var block = ByteBuffer()
+        var packets = Blob()
+        var secrets = Blob()
+        var count = 0
+    }
+
+    private let state = Mutex(State())
+    private let reopen: Reopen?
+    /// Its own, so that the packets lie in one extent.
+    private let spool = Spool()
+
+    /// Without `reopen`, packets are spooled.
+    package init(reopen: Reopen?) {
+        self.reopen = reopen
+        state.withLock { state in
+            PcapngWriter.appendHeader(to: &state.block)
+            state.packets = Blob(state.block.view.array)
+        }
+    }
+
+    package func add(_ packet: Packet) {
+        state.withLock { state in
+            guard !state.packets.isCut else { return }
+            state.count += 1
+            guard reopen == nil else { return }
+            state.block.removeAll()
+            state.encoder.append(packet, to: &state.block)
+            state.packets.append(state.block.view, spillingTo: spool)
+        }
+    }
+
+    package func add(keyLog lines: String) {
+        state.withLock { state in lines.withView { state.secrets.append($0, spillingTo: spool) } }
+    }
+
+    /// Writes the chosen packets, or all, and returns how many they were.
+    package func save(_ choice: PacketChoice?, to file: File) throws(Failure) -> Int {
+        let (packets, secrets, count) = state.withLock { ($0.packets, $0.secrets, $0.count) }
+        func replay(_ visit: (Packet) -> Void) throws(Failure) {
+            let spooled: Reopen = { () throws(Failure) in
+                try openCapture(BufferedInput(BlobSource(packets)), name: "the spool")
+            }
+            let reader = try (reopen ?? spooled)()
+            var left = count
+            while left > 0 {
+                guard let record = try reader.next() else { throw Failure("the capture has shrunk since it was read") }
+                guard case .packet(let packet) = record else { continue }
+                visit(packet)
+                left -= 1
+            }
+        }
+        let chosen = try choice?.numbers(in: replay)
+
+        // Decoding the chosen packets again tells which secrets they need, those of outer tunnels included.
+        let writer = CaptureWriter(file)
+        let pipeline = Pipeline(sink: NoRows(), options: Recorder.Options())
+        pipeline.onOwnSecrets(writer.add(keyLog:))
+        secrets.bytes().withView(pipeline.keyring.add)
+        do {
+            defer { writer.finish() }
+            var number = 0
+            try replay { packet in
+                defer { number += 1 }
+                guard chosen?.contains(number) ?? true else { return }
+                writer.add(packet)
+                pipeline.feed(.packet(packet))
+            }
+            pipeline.finish()
+        }
+        if let failure = writer.failure { throw failure }
+        if packets.isCut || secrets.isCut, let cause = spool.failure {
+            throw Failure("\(file.name) holds only the start of the capture: \(cause)")
+        }
+        return chosen?.count ?? count
+    }
+}
+
+/// A sink for when only the packets matter.
+package final class NoRows: ExchangeSink {
+    package init() {}
+
+    package func record(_ exchange: Exchange, on connection: Connection) {}
+    package func close(_ connection: Connection) {}
+}
+
+private final class BlobSource: ByteSource {
+    private let blob: Blob
+    private var position = 0
+
+    init(_ blob: Blob) { self.blob = blob }
+
+    func read(into buffer: UnsafeMutablePointer<UInt8>, count: Int) -> Int {
+        let piece = blob.bytes(in: position..<position + count)
+        buffer.update(from: piece, count: piece.count)
+        position += piece.count
+        return piece.count
+    }
+}

@@ -1,0 +1,70 @@
+import Capture
+import Model
+
+/// Picks the packets of whole connections, each named by its two ends and a moment in its life.
+///
+/// Ports are used again, so a flow is divided wherever a new TCP handshake starts.
+package struct PacketChoice: Sendable {
+    private struct Flow {
+        var packets: [(number: Int, time: Timestamp)] = []
+        var starts: [Timestamp] = []
+        var initialSequence: UInt32?
+
+        mutating func noteHandshake(_ segment: Segment) {
+            let sequence = segment.flags.contains(.ack) ? segment.acknowledgment &- 1 : segment.sequence
+            // With Fast Open, the answer acknowledges data as well.
+            let slack: UInt32 = segment.flags.contains(.ack) ? 0xFFFF : 0
+            if let initialSequence, sequence &- initialSequence <= slack { return }
+            initialSequence = sequence
+            starts.append(segment.time)
+        }
+
+        func numbers(around moments: [Timestamp]) -> [Int] {
+            let starts = starts.sorted()
+            // What precedes the first handshake by a hair was only stored out of order.
+            func connection(at time: Timestamp) -> Int {
+                var (low, high) = (0, starts.count)
+                while case let middle = (low + high) / 2, low < high {
+                    if starts[middle] <= time { low = middle + 1 } else { high = middle }
+                }
+                return low == 0 && starts.first.map { $0 - time < 1_000_000 } == true ? 1 : low
+            }
+            let chosen = Set(moments.map(connection))
+            return packets.filter { chosen.contains(connection(at: $0.time)) }.map(\.number)
+        }
+    }
+
+    private var moments: [FlowKey: [Timestamp]] = [:]
+
+    package init() {}
+
+    package mutating func add(_ connection: Connection, at moment: Timestamp) {
+        guard let client = connection.client, let server = connection.server else { return }
+        moments[FlowKey(client, server), default: []].append(moment)
+    }
+
+    /// Which of the packets that `replay` gives are chosen, counting from zero.
+    func numbers(in replay: ((Packet) -> Void) throws(Failure) -> Void) throws(Failure) -> Set<Int> {
+        let dissector = Dissector()
+        var flows: [FlowKey: Flow] = [:]
+        var fragments: [Int: [Int]] = [:]
+        var count = 0
+        try replay { packet in
+            let transport = dissector.transport(of: packet)
+            let numbers = [count] + dissector.fragmentedPackets.flatMap { fragments.removeValue(forKey: $0) ?? [] }
+            count += 1
+            let key: FlowKey
+            switch transport {
+            case .tcp(let segment): key = FlowKey(segment.source, segment.destination)
+            case .udp(let datagram): key = FlowKey(datagram.source, datagram.destination)
+            case nil:
+                if let unfinished = dissector.fragmentedPackets.last { fragments[unfinished] = numbers.suffix(8192) }
+                return
+            }
+            guard moments[key] != nil else { return }
+            flows[key, default: Flow()].packets += numbers.map { ($0, packet.time) }
+            if case .tcp(let segment) = transport, segment.flags.contains(.syn) { flows[key]?.noteHandshake(segment) }
+        }
+        return Set(flows.flatMap { $1.numbers(around: moments[$0] ?? []) })
+    }
+}
