@@ -32,10 +32,14 @@ extension [UInt8] {
     /// Nil unless `hex` is an even number of hex digits, in either case.
     package init?(hex: ByteView) {
         guard hex.count.isMultiple(of: 2) else { return nil }
-        self.init(repeating: 0, count: hex.count / 2)
-        for index in indices {
-            guard let high = hex[index * 2].hexValue, let low = hex[index * 2 + 1].hexValue else { return nil }
-            self[index] = high << 4 | low
+        // Without branches: random digits would be mispredicted half the time, and key logs hold megabytes of them.
+        var others: UInt8 = 0
+        for digit in hex.buffer { others |= (digit &- 48 < 10 ? 0 : 1) & ((digit | 0x20) &- 97 < 6 ? 0 : 1) }
+        guard others == 0 else { return nil }
+        func value(_ index: Int) -> UInt8 { hex.base[index] & 15 &+ 9 &* (hex.base[index] >> 6) }
+        self.init(unsafeUninitializedCapacity: hex.count / 2) { bytes, count in
+            count = hex.count / 2
+            for index in 0..<count { bytes[index] = value(index &* 2) << 4 | value(index &* 2 &+ 1) }
         }
     }
 }

@@ -44,7 +44,10 @@ extension ByteBuffer {
     /// The inside of a string, without the quotes.
     mutating func append(jsonCharacters bytes: ByteView) {
         if bytes.allSatisfy({ $0 < 0x80 }) {
-            for byte in bytes { append(escaping: Unicode.Scalar(byte)) }
+            for byte in bytes.buffer {
+                let isPlain = byte &- 0x20 < 0x5F && byte != 0x22 && byte != 0x5C
+                if isPlain { append(byte: byte) } else { append(escaping: Unicode.Scalar(byte)) }
+            }
         } else {
             for scalar in bytes.fieldText.unicodeScalars { append(escaping: scalar) }
         }
@@ -65,12 +68,18 @@ extension ByteBuffer {
 }
 
 extension ByteView {
-    /// Printable ASCII without a quote or backslash. It has no early exit, so that the compiler vectorises it.
+    /// Printable ASCII without a quote or backslash, checked eight bytes at a time.
     fileprivate var isPlainASCII: Bool {
-        var special: UInt8 = 0
-        for byte in buffer {
-            special |= (byte &- 0x20 >= 0x5F ? 1 : 0) | (byte == 0x22 ? 1 : 0) | (byte == 0x5C ? 1 : 0)
+        let ones: UInt64 = 0x0101_0101_0101_0101
+        /// Some byte's top bit is set if any byte is below a space, above `~`, a quote or a backslash.
+        func marks(_ word: UInt64) -> UInt64 {
+            word | (word &- ones &* 0x20) | (word &+ ones) | ((word ^ (ones &* 0x22)) &- ones)
+                | ((word ^ (ones &* 0x5C)) &- ones)
         }
-        return special == 0
+        var last = count >= 8 ? load(count &- 8, as: UInt64.self) : ones &* 0x20
+        if count < 8 { for byte in buffer { last = last << 8 | UInt64(byte) } }
+        var found = marks(last)
+        for offset in stride(from: 0, to: count &- 8, by: 8) { found |= marks(load(offset)) }
+        return found & (ones &* 0x80) == 0
     }
 }

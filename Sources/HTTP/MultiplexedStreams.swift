@@ -132,7 +132,7 @@ final class MultiplexedStreams {
 
     private func openTunnel(on stream: Stream, at time: Timestamp) {
         let exchange = stream.exchange
-        guard let request = exchange.exchange.request?.head, request.hasMethod("CONNECT") else { return }
+        guard exchange.requestKind == .connect, let request = exchange.exchange.request?.head else { return }
         stream.isTunnel = true
         let early = exchange.exchange.request?.body.bytes() ?? []
         // With :protocol it is the extended CONNECT of RFC 8441.

@@ -32,16 +32,22 @@ extension ByteBuffer {
         var seconds = nanoseconds / 1_000_000_000
         var parts = tm()
         gmtime_r(&seconds, &parts)
-        func add(_ value: Int, _ width: Int, _ separator: Unicode.Scalar) {
-            append(decimal: value, width: width)
-            append(byte: UInt8(ascii: separator))
+        let pattern = ByteView("0000-00-00T00:00:00.000000Z")
+        let out = reserve(pattern.count)
+        append(pattern)
+        func put(_ value: some BinaryInteger, endingAt end: Int) {
+            var (rest, index) = (UInt32(truncatingIfNeeded: value), end)
+            while rest > 0 {
+                out[index] += UInt8(rest % 10)
+                (rest, index) = (rest / 10, index - 1)
+            }
         }
-        add(Int(parts.tm_year) + 1900, 4, "-")
-        add(Int(parts.tm_mon) + 1, 2, "-")
-        add(Int(parts.tm_mday), 2, "T")
-        add(Int(parts.tm_hour), 2, ":")
-        add(Int(parts.tm_min), 2, ":")
-        add(Int(parts.tm_sec), 2, ".")
-        add(nanoseconds % 1_000_000_000 / 1000, 6, "Z")
+        put(parts.tm_year + 1900, endingAt: 3)
+        put(parts.tm_mon + 1, endingAt: 6)
+        put(parts.tm_mday, endingAt: 9)
+        put(parts.tm_hour, endingAt: 12)
+        put(parts.tm_min, endingAt: 15)
+        put(parts.tm_sec, endingAt: 18)
+        put(nanoseconds % 1_000_000_000 / 1000, endingAt: 25)
     }
 }

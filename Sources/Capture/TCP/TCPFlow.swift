@@ -86,6 +86,8 @@ final class TCPFlow {
         var side = side(of: segment)
         if segment.flags.contains(.rst) {
             if reset == nil { reset = (side, segment.time) }
+            // After its own FIN the sender has no bytes in flight to wait for.
+            if directions[side].isClosed, heldCost == 0 { finish(.closed) }
             return
         }
         var sequence = segment.sequence

@@ -142,7 +142,7 @@ package final class HTTP1Decoder: StreamConsumer {
 
     /// An announced body may never come: the client was refused before it sent any, or an unseen request was HEAD.
     private func isBodyWithheld(_ bytes: ByteView, _ reader: MessageReader) -> Bool {
-        guard let exchange = reader.exchange, exchange.exchange[reader.side]?.wireSize == 0,
+        guard let exchange = reader.exchange, !exchange.hasBody(reader.side),
             reader.side == .client ? exchange.has(.server) : !exchange.has(.client),
             StartLine.match(bytes, from: reader.side) == .yes
         else { return false }
@@ -166,7 +166,7 @@ package final class HTTP1Decoder: StreamConsumer {
     // MARK: Heads
 
     private func readHead(_ bytes: ByteView, _ reader: MessageReader) -> Int? {
-        let isSimple = reader.side == .server && unanswered.first??.exchange.request?.head.version == .http09
+        let isSimple = reader.side == .server && unanswered.first??.requestKind == .simple
         // Empty lines may come before a message (RFC 9112, 2.2).
         if !isSimple, bytes[0] == .carriageReturn || bytes[0] == .lineFeed { return 1 }
         if reader.isInStartLine {
@@ -204,21 +204,21 @@ package final class HTTP1Decoder: StreamConsumer {
         }
         exchange.begin(parsed.head, from: reader.side, started: reader.started, at: reader.latest)
         if reader.side == .client {
-            tunnelTarget = parsed.head.hasMethod("CONNECT") ? parsed.head.targetText : nil
+            tunnelTarget = exchange.requestKind == .connect ? parsed.head.targetText : nil
             reader.pausesAfterMessage = tunnelTarget != nil || parsed.asksForUpgrade
             return frameBody(parsed, reader)
         }
-        let request = exchange.exchange.request?.head
+        var request: Head? { exchange.exchange.request?.head }
         if status == 101 {
             switch parsed.head.fields.list("upgrade").first ?? request?.fields.list("upgrade").first {
             case "h2c": switchProtocols(.http2(request: exchange.exchange.request))
             case "websocket": switchProtocols(.webSocket(exchange))
             default: switchProtocols(.other)
             }
-        } else if (200..<300).contains(status), let request, request.hasMethod("CONNECT") {
+        } else if (200..<300).contains(status), exchange.requestKind == .connect, let request {
             switchProtocols(.tunnel(target: request.targetText))
         } else {
-            let isBodiless = status == 204 || status == 304 || request?.hasMethod("HEAD") == true
+            let isBodiless = status == 204 || status == 304 || exchange.requestKind == .head
             if isBodiless { completeMessage(reader) } else { frameBody(parsed, reader) }
             if readers.client.state == .paused, unanswered.isEmpty { resumeClient() }
         }

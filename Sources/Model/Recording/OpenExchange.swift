@@ -1,8 +1,16 @@
 /// An exchange being decoded, whatever its HTTP version. It is recorded for good once both sides have ended.
 package final class OpenExchange: Unfinished {
+    /// The requests that change how their response is framed.
+    package enum RequestKind {
+        case head, connect, simple, other
+    }
+
     package private(set) var exchange: Exchange
     package let conversation: Conversation
     package private(set) var hasEnded = Sides(false)
+    package private(set) var requestKind = RequestKind.other
+    private var hasBegun = Sides(false)
+    private var hasContent = Sides(false)
     private var hasLostBytes = Sides(false)
     private var keepsBody: Sides<Bool>
     private var timesBody = Sides(false)
@@ -15,10 +23,18 @@ package final class OpenExchange: Unfinished {
         keepsBody = Sides(conversation.recorder.options.keepsBodies)
     }
 
-    package func has(_ side: Side) -> Bool { exchange[side] != nil }
+    // Asking `exchange` itself would copy a whole message, which costs more than parsing it did.
+    package func has(_ side: Side) -> Bool { hasBegun[side] }
+    package func hasBody(_ side: Side) -> Bool { hasContent[side] }
 
     package func begin(_ head: Head, from side: Side, started: Timestamp, at time: Timestamp) {
         exchange[side] = Message(head: head, started: started)
+        hasBegun[side] = true
+        if side == .client {
+            requestKind =
+                head.version == .http09
+                ? .simple : head.hasMethod("HEAD") ? .head : head.hasMethod("CONNECT") ? .connect : .other
+        }
         if keepsBody[side], let type = head.fields.extent(of: "content-type") {
             timesBody[side] = head.fields.bytes.withView {
                 $0[type].upTo(17).matches("text/event-stream") || $0[type].upTo(16).matches("application/grpc")
@@ -35,6 +51,7 @@ package final class OpenExchange: Unfinished {
 
     package func appendBody(_ bytes: ByteView, from side: Side, at time: Timestamp) {
         exchange[side]?.wireSize += bytes.count
+        hasContent[side] = true
         if keepsBody[side] { exchange[side]?.body.append(bytes, spillingTo: conversation.recorder.options.spool) }
         if timesBody[side], let size = exchange[side]?.wireSize {
             exchange[side]?.arrivals.append(Arrival(size: size, time: time))

@@ -25,11 +25,14 @@ package final class KeyLog {
         package static func traffic(_ side: Side) -> Label { side == .client ? .clientTraffic : .serverTraffic }
     }
 
-    private static let labels = Label.allCases.map { ($0, Array($0.rawValue.lowercased().utf8)) }
+    private static let labels = Label.allCases
+    private static let spellings = labels.map { Array($0.rawValue.utf8) }
     private static var longestLine: Int { 1024 }
 
-    /// Each connection's secrets, packed as label number, length and bytes.
-    private var entries: [ClientRandom: [UInt8]] = [:]
+    /// Where each connection's latest secret is in `secrets`.
+    private var entries: [ClientRandom: Int] = [:]
+    /// For each secret: the place of its connection's previous one or -1, the label's number, the length, the bytes.
+    private var secrets = ByteBuffer()
     private var line = ByteBuffer()
     /// Called with each connection that gains a secret.
     var onSecret: ((ClientRandom) -> Void)?
@@ -55,7 +58,7 @@ package final class KeyLog {
                 length = 0
             } else if byte &- 1 < 0x7F, length < Self.longestLine {
                 // The format is ASCII, so byte order marks and the zeros of UTF-16 simply fall away.
-                start[length] = byte == 0x09 ? .space : byte
+                start[length] = byte == 0x09 ? .space : byte &- 97 < 26 ? byte &- 32 : byte
                 length += 1
             }
         }
@@ -63,15 +66,17 @@ package final class KeyLog {
     }
 
     package func secret(_ label: Label, for random: ClientRandom) -> [UInt8]? {
-        entries[random]?.withView { packed in
-            var reader = ByteReader(packed)
-            var found: ByteView?
-            while !reader.isAtEnd {
-                let (number, secret) = (reader.u8(), reader.vector8())
-                if Self.labels[number].0 == label { found = secret }
-            }
-            return found?.array
+        Self.labels.firstIndex(of: label).flatMap { secret(number: $0, from: entries[random] ?? -1)?.array }
+    }
+
+    private func secret(number: Int, from latest: Int) -> ByteView? {
+        var place = latest
+        while place >= 0 {
+            let entry = secrets.view.from(place)
+            if entry[8] == number { return entry.slice(10, Int(entry[9])) }
+            place = entry.load(0)
         }
+        return nil
     }
 
     package func has(_ random: ClientRandom) -> Bool { entries[random] != nil }
@@ -92,16 +97,19 @@ package final class KeyLog {
             return rest.upTo(end)
         }
         let (name, randomHex, secretHex) = (word(), word(), word())
-        guard
-            let number = Self.labels.firstIndex(where: {
-                $0.1.count == name.count && $0.1.elementsEqual(name.lazy.map(\.asciiLowercased))
-            }),
-            randomHex.count == 64, secretHex.count == 64 || secretHex.count == 96,
-            let random = [UInt8](hex: randomHex).map({ ClientRandom($0) }), let secret = [UInt8](hex: secretHex)
+        guard let number = Self.spellings.firstIndex(where: { $0.withView(name.equals) }), randomHex.count == 64,
+            secretHex.count == 64 || secretHex.count == 96,
+            let random = [UInt8](hex: randomHex).map({ ClientRandom($0) }),
+            let secret = [UInt8](hex: secretHex)
         else { return }
-        guard self.secret(Self.labels[number].0, for: random) != secret else { return }
-        entries[random, default: []] += [UInt8(number), UInt8(secret.count)] + secret
-        onLine?(random) { "\(Self.labels[number].0.rawValue) \(randomHex.string.lowercased()) \(secret.hex())\n" }
+        let latest = entries[random] ?? -1
+        guard self.secret(number: number, from: latest).map({ secret.withView($0.equals) }) != true else { return }
+        entries[random] = secrets.count
+        secrets.append(integer: latest)
+        secrets.append(byte: UInt8(number))
+        secrets.append(byte: UInt8(secret.count))
+        secret.withView { secrets.append($0) }
+        onLine?(random) { "\(Self.labels[number].rawValue) \(randomHex.string.lowercased()) \(secret.hex())\n" }
         onSecret?(random)
     }
 }
