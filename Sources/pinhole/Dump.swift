@@ -5,7 +5,7 @@ import Pipeline
 extension Command {
     static let dump = Command(
         name: "dump", operands: "FILE... | - | -i NAME", summary: "print a capture's exchanges",
-        options: [.interface, .bpf, .follow, .keylog, .cacert, .format, .bodies, .output],
+        options: [.interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output],
         examples: ["pinhole dump api.pcap --keylog keys.log --format jsonl | jq .request.url"]
     ) { (arguments) throws(Failure) in
         _ = try arguments.roots()
@@ -68,7 +68,8 @@ extension Arguments {
     func refuseToOverwriteInput(_ path: String) throws(Failure) {
         var (target, input) = (stat(), stat())
         guard stat(path, &target) == 0, target.st_mode & S_IFMT == S_IFREG else { return }
-        for name in operands + all(.keylog) + all(.cacert) where stat(name == "-" ? "/dev/stdin" : name, &input) == 0 {
+        for name in operands + all(.keylog) + all(.key) + all(.cacert)
+        where stat(name == "-" ? "/dev/stdin" : name, &input) == 0 {
             if (input.st_dev, input.st_ino) == (target.st_dev, target.st_ino) {
                 throw Failure("\(path): is also an input and would be lost; write to another file")
             }

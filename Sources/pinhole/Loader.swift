@@ -1,4 +1,5 @@
 import Capture
+import Crypto
 import Model
 import Pipeline
 
@@ -22,6 +23,7 @@ final class Loader {
     private static var slowBeat: Int { 250 }
 
     var observers: [any LoadObserver] = []
+    var serverKeys: [RSAKey] = []
     /// How long a connection of a live source waits for its secrets.
     var keyPatience = Duration.seconds(5)
     /// Ends the load early when it is triggered.
@@ -55,6 +57,7 @@ final class Loader {
     func run(_ pipeline: Pipeline, report: @escaping () -> Bool) {
         pipeline.keyring.mayGrow = traits.mayHoldSecrets || (traits.isLive && !keyLogs.isEmpty)
         pipeline.keyring.sources = keyLogs.map(\.path)
+        pipeline.keyring.log.serverKeys = serverKeys
         for observer in observers { observer.start(pipeline) }
         let feed = Feed(loader: self, pipeline: pipeline, report: report)
         feed.readKeyLogs(isLast: !traits.isLive)

@@ -1,11 +1,13 @@
 // From the command line to a loader. What cannot be used at all fails here, before any output.
 
 import Capture
+import Crypto
 import Model
 
 extension Option {
     static let interface = Option("interface", "NAME", letter: "i", help: "capture live from an interface, or any")
     static let bpf = Option("bpf", "EXPR", help: "read only the packets that match, as in tcpdump")
+    static let key = Option("key", "FILE", help: "a server's RSA key, for TLS without forward secrecy")
     static let follow = Option("follow", help: "keep reading a file as it grows")
 }
 
@@ -13,6 +15,7 @@ extension Loader {
     convenience init(_ arguments: Arguments) throws(Failure) {
         let source = try arguments.source()
         self.init(source, keyLogs: try arguments.keyLogs(areWatched: source.traits.isLive))
+        serverKeys = try arguments.all(.key).map(RSAKey.init)
     }
 }
 

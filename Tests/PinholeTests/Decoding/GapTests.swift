@@ -110,7 +110,8 @@ import Testing
         #expect(rows.exchanges.map { $0.request?.head.fields.pairs.map { "\($0): \($1)" } } == [["a: b"], ["a: b"]])
     }
 
-    @Test(arguments: ["tls13-suites.pcap", "tls12-aead.pcap"]) func decryptionResumesAfterALostSegment(name: String)
+    @Test(arguments: ["tls13-suites.pcap", "tls12-aead.pcap", "tls12-cbc.pcap"])
+    func decryptionResumesAfterALostSegment(name: String)
         throws
     {
         let (segments, keys) = try recording(name)

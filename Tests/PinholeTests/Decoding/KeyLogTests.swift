@@ -36,6 +36,19 @@ import Testing
         }
     }
 
+    @Test func serverKeyThatCannotHelpSaysWhy() throws {
+        let scratch = try Scratch()
+        try shell(
+            "openssl genrsa -out other.pem 2048; openssl pkey -in other.pem -aes128 -passout pass:abcd -out locked.pem",
+            in: scratch.path)
+        #expect(try pinhole("tls12-aead.pcap", "--key", "tls12-rsa-key.key.pem").errors.contains("has forward secrecy"))
+        #expect(
+            try pinhole("tls12-rsa-key.pcap", "--key", scratch["other.pem"]).errors.contains(
+                "is not the key of this server"))
+        let locked = try pinhole("tls12-rsa-key.pcap", "--key", scratch["locked.pem"])
+        #expect(locked.status == 2 && locked.errors.contains("has a pass phrase"))
+    }
+
     @Test func trafficSecretsAloneAreEnough() throws {
         let whole = try rows("tls13-suites.pcap") { $0 }
         #expect(try rows("tls13-suites.pcap") { $0.filter { !$0.contains("HANDSHAKE") } }.outline == whole.outline)

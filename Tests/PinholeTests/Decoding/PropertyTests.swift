@@ -7,6 +7,7 @@ import Testing
         "h1-chunked.pcap", "h1-interim-and-bodyless.pcap", "h1-pipelining.pcap", "h1-proxy.pcap", "h1-old-style.pcap",
         "h2c-push-and-padding.pcap", "h2c-upgrade.pcap", "h2-tls.pcap", "tls12-resumption.pcap", "tls-socks5.pcap",
         "tls13-key-update.pcap", "tls13-resumption-and-0rtt.pcap", "tls-certificate-rejected.pcap", "showcase.pcapng",
+        "tls10-cbc.pcap", "tls12-cbc.pcap",
     ]
 
     @Test(arguments: captures) func resegmentingRepeatingAndReorderingChangeNothing(name: String) throws {
