@@ -77,7 +77,8 @@ final class TCPFlow {
         }
         guard segment.length > 0, !segment.flags.contains(.rst) else { return true }
         guard directions[side].hasPosition else { return !isFinished }
-        return abs(distance) < Self.horizon && (!isFinished || distance + segment.length <= 0)
+        let isLate = distance + segment.length <= 0 || (reset != nil && segment.time - lastSeen <= table.patience)
+        return abs(distance) < Self.horizon && (!isFinished || isLate)
     }
 
     func receive(_ segment: Segment) {
