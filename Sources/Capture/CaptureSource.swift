@@ -31,6 +31,8 @@ package struct SourceTraits {
     /// Secrets may follow the packets that need them.
     package var mayHoldSecrets = false
     package var totalBytes: Int?
+    /// Some of it is HAR, which has no packets.
+    package var holdsHAR = false
     /// Nanoseconds to wait for packets that come out of order.
     package var patience = 2_000_000_000
 

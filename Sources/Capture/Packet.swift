@@ -21,4 +21,6 @@ package enum CaptureRecord {
     case packet(Packet)
     /// Lines of a TLS key log.
     case secrets(ByteView)
+    /// A piece of a HAR file; an empty one ends it.
+    case har(ByteView, name: String)
 }

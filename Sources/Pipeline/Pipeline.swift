@@ -30,6 +30,8 @@ package final class Pipeline {
         switch record {
         case .secrets(let text):
             keyring.add(text)
+        case .har:
+            break
         case .packet(let packet):
             packetCount += 1
             if case .tcp(let segment) = dissector.transport(of: packet) { tcp.receive(segment) }

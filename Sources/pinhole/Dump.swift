@@ -5,7 +5,7 @@ import Pipeline
 extension Command {
     static let dump = Command(
         name: "dump", operands: "FILE... | - | -i NAME", summary: "print a capture's exchanges",
-        options: [.interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output],
+        options: [.interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output, .write],
         examples: ["pinhole dump api.pcap --keylog keys.log --format jsonl | jq .request.url"]
     ) { (arguments) throws(Failure) in
         _ = try arguments.roots()
@@ -16,39 +16,57 @@ extension Command {
 /// Streams a capture's rows to a file, and sums up on standard error what was lost.
 struct Dump {
     enum Format: String, CaseIterable {
-        case text, jsonl
+        case text, jsonl, pcapng
     }
 
     private let format: Format
     private let bodies: BodyDetail
     private let path: String?
-    private let interface: String?
+    private let arguments: Arguments
 
     init(_ arguments: Arguments) throws(Failure) {
         format = try arguments.choice(.format) ?? .text
         bodies = try arguments.choice(.bodies) ?? .none
         path = arguments[.output]
-        interface = arguments[.interface]
+        self.arguments = arguments
         if let path { try arguments.refuseToOverwriteInput(path) }
     }
 
     func run(_ loader: Loader) throws(Failure) -> Int32 {
-        let output = Output(try path.map { (path) throws(Failure) in try File(creating: path) } ?? .standardOutput)
-        let rows: any RowFormat = format == .text ? TextRows(bodies: bodies) : JSONLines(bodies: bodies)
+        // A closed pipe then shows as a failed write, which is no error of ours.
+        signal(SIGPIPE, SIG_IGN)
+        if format == .pcapng, let obstacle = loader.traits.obstacleToSaving { throw Failure(obstacle) }
+        let file = try path.map { (path) throws(Failure) in try File(creating: path) } ?? .standardOutput
+        let packets = format == .pcapng ? try loader.save(to: file) : nil
+        var copy = try arguments.startWriting(loader)
+        func checkCopy() {
+            guard let notice = copy?.notice else { return }
+            report(notice)
+            copy = nil
+        }
+        let output = Output(file)
+        let rows: any RowFormat =
+            switch format {
+            case .text: TextRows(bodies: bodies)
+            case .jsonl: JSONLines(bodies: bodies)
+            case .pcapng: Unprinted()
+            }
         let sink = DumpSink(format: rows, output: output, keepsOrder: format == .text)
         let options = Recorder.Options(keepsBodies: bodies != .none, spool: Spool())
         let pipeline = Pipeline(sink: sink, options: options, patience: loader.traits.patience)
-        // A closed pipe then shows as a failed write, which is no error of ours.
-        signal(SIGPIPE, SIG_IGN)
         if loader.traits.isLive { loader.interruption = .install() }
-        if let interface { report("capturing on \(interface); Ctrl-C ends it") }
+        if let interface = arguments[.interface] { report("capturing on \(interface); Ctrl-C ends it") }
         loader.run(pipeline) {
             if loader.traits.isLive { sink.flush() }
-            return output.failure == nil
+            checkCopy()
+            return output.failure ?? packets?.failure == nil
         }
+        packets?.finish()
+        copy?.finish()
+        checkCopy()
         if let failure = loader.failure { throw failure }
         sink.finish()
-        if let failure = output.failure {
+        if let failure = output.failure ?? packets?.failure {
             guard failure.code == EPIPE else { throw failure }
             return 0
         }
@@ -59,20 +77,17 @@ struct Dump {
             let dropped = Quantity.count(progress.droppedPackets, "packet")
             report("\(dropped) dropped by the kernel; capture less with --bpf")
         }
-        if sink.rowCount == 0 { report("no HTTP or TLS in \(Quantity.count(pipeline.packetCount, "packet"))") }
+        if sink.rowCount == 0, loader.traits.holdsHAR {
+            report("\(loader.title): has no entries")
+        } else if sink.rowCount == 0 {
+            report("no HTTP or TLS in \(Quantity.count(pipeline.packetCount, "packet"))")
+        }
         return 0
     }
 }
 
-extension Arguments {
-    func refuseToOverwriteInput(_ path: String) throws(Failure) {
-        var (target, input) = (stat(), stat())
-        guard stat(path, &target) == 0, target.st_mode & S_IFMT == S_IFREG else { return }
-        for name in operands + all(.keylog) + all(.key) + all(.cacert)
-        where stat(name == "-" ? "/dev/stdin" : name, &input) == 0 {
-            if (input.st_dev, input.st_ino) == (target.st_dev, target.st_ino) {
-                throw Failure("\(path): is also an input and would be lost; write to another file")
-            }
-        }
-    }
+/// With pcapng the rows only go into the summary.
+private final class Unprinted: RowFormat {
+    func write(_ exchange: Exchange, on connection: Connection, to output: Output) {}
+    func finish(to output: Output) {}
 }

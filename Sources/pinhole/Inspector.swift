@@ -7,11 +7,14 @@ import Trust
 
 /// Shows `store`, which another thread may be filling, until the user quits or the terminal goes away.
 /// It sleeps while nothing changes, and redraws for a busy store at most twenty times a second.
-func inspect(_ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool) throws(Failure) {
+func inspect(_ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool, saver: any RowSaver)
+    throws(Failure)
+{
     let themes = ThemeLibrary.user
     let theme = try themes.load(theme ?? "dark")
     let inspector = Inspector(store: store, title: title, judge: trust, themes: themes, theme: theme)
     inspector.list.isFollowing = isLive
+    inspector.saver = saver
     let terminal = try Terminal()
     defer { terminal.suspend() }
     while !inspector.hasQuit {

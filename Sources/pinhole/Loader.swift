@@ -1,5 +1,6 @@
 import Capture
 import Crypto
+import Export
 import Model
 import Pipeline
 
@@ -8,12 +9,6 @@ protocol LoadObserver: AnyObject {
     func start(_ pipeline: Pipeline)
     /// Each packet that passed `--bpf`, and all key log text, before the pipeline gets it. The bytes are borrowed.
     func observe(_ record: CaptureRecord)
-    /// A moment to flush: every 20 ms or so while records come, and four times a second while none does.
-    func pause()
-    /// The pipeline has finished.
-    func finish()
-    /// Shown with the loader's own, on screen and in dump's summary.
-    var notices: [String] { get }
 }
 
 /// Runs a source and its key logs into a pipeline, and keeps the clock that the pipeline lacks.
@@ -26,6 +21,8 @@ final class Loader {
     var serverKeys: [RSAKey] = []
     /// How long a connection of a live source waits for its secrets.
     var keyPatience = Duration.seconds(5)
+    /// Embedded secrets are all read before the first packet, where the source allows it.
+    var readsSecretsFirst = false
     /// Ends the load early when it is triggered.
     var interruption: Interruption?
     /// Why nothing could be read, if that showed only in `run`.
@@ -46,7 +43,7 @@ final class Loader {
     /// The source's progress, with everyone's notices.
     var progress: SourceProgress {
         var progress = source.progress
-        progress.notices += closingNotices + observers.flatMap(\.notices)
+        progress.notices += closingNotices
         for failure in keyLogs.compactMap(\.failure) {
             if failure.code != ENOENT { progress.notices.append(failure.description) }
         }
@@ -61,19 +58,20 @@ final class Loader {
         for observer in observers { observer.start(pipeline) }
         let feed = Feed(loader: self, pipeline: pipeline, report: report)
         feed.readKeyLogs(isLast: !traits.isLive)
+        if readsSecretsFirst, traits.mayHoldSecrets { feed.lookAhead() }
         do {
             try source.run(into: feed)
         } catch {
             if error.isUnusableInput, pipeline.packetCount == 0 { failure = error }
             // Stopping cuts the last record short.
             if !feed.isStopped {
-                closingNotices.append(
-                    "\(error); the \(Quantity.count(pipeline.packetCount, "packet")) before that were read")
+                let read = traits.holdsHAR ? "entries" : Quantity.count(pipeline.packetCount, "packet")
+                closingNotices.append("\(error); the \(read) before that were read")
             }
         }
+        feed.finishHAR()
         if traits.isLive { feed.readKeyLogs(isLast: true) }
         pipeline.finish()
-        for observer in observers { observer.finish() }
         closingNotices += pipeline.notices
         for log in keyLogs where log.failure?.code == ENOENT && pipeline.keyring.encryptedConnections > 0 {
             closingNotices.append("the key log \(log.path) never appeared; check the path")
@@ -84,6 +82,7 @@ final class Loader {
         private let loader: Loader
         private let pipeline: Pipeline
         private let report: () -> Bool
+        private var har: HARReader?
         private var isRefused = false
         private var hasLookedAhead = false
         private var lastPause = ContinuousClock.now
@@ -105,14 +104,12 @@ final class Loader {
         var isStopped: Bool { isRefused || loader.interruption?.isTriggered == true }
 
         func receive(_ record: CaptureRecord) {
+            if case .har(let text, let name) = record { return read(har: text, name: name) }
             for observer in loader.observers { observer.observe(record) }
             pipeline.feed(record)
             guard case .packet(let packet) = record else { return }
             (latest, newest, quiet) = (packet.time, max(newest, packet.time), 0)
-            if !hasLookedAhead, pipeline.keyring.isNearLimit {
-                hasLookedAhead = true
-                loader.source.lookAhead { receive(.secrets($0)) }
-            }
+            if !hasLookedAhead, pipeline.keyring.isNearLimit { lookAhead() }
             guard pipeline.packetCount.isMultiple(of: 64) else { return }
             if loader.traits.isLive, pipeline.keyring.isWaiting { readKeyLogs(isLast: false) }
             if untilPause <= 0 { pause() }
@@ -134,6 +131,28 @@ final class Loader {
             if poll(&watched, 2, Int32(timeout)) == 0 { quiet += timeout }
         }
 
+        func lookAhead() {
+            hasLookedAhead = true
+            loader.source.lookAhead { receive(.secrets($0)) }
+        }
+
+        func finishHAR() {
+            guard let har = har.take(), !isStopped else { return }
+            do { loader.closingNotices += try har.finish() } catch {
+                loader.closingNotices.append(error.description)
+                // Of several files, the others still count.
+                if har.name.hasSuffix(loader.title) { loader.failure = error }
+            }
+        }
+
+        private func read(har text: ByteView, name: String) {
+            if text.isEmpty || har?.name != name { finishHAR() }
+            guard !text.isEmpty else { return }
+            if har == nil { har = HARReader(name: name, recorder: pipeline.recorder) }
+            har?.feed(text)
+            if untilPause <= 0 { pause() }
+        }
+
         func readKeyLogs(isLast: Bool) {
             for log in loader.keyLogs { log.read(isLast: isLast) { receive(.secrets($0)) } }
         }
@@ -146,7 +165,6 @@ final class Loader {
                 readKeyLogs(isLast: false)
                 giveUpOnOldKeys()
             }
-            for observer in loader.observers { observer.pause() }
             if !report() { isRefused = true }
         }
 

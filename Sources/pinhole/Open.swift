@@ -47,15 +47,23 @@ private func show(_ loader: Loader, roots: TrustStore, _ arguments: Arguments) t
     store.update { ($0.isLoading, $0.totalBytes) = (true, traits.totalBytes) }
     // Time enough to find a key log and copy it over.
     loader.keyPatience = .seconds(600)
+    let saver = BackgroundSaver(loader, store: store, arguments: arguments)
+    let writer = try arguments.startWriting(loader)
     // The loader is not touched on this thread again.
     nonisolated(unsafe) let loader = loader
-    startThread { fill(store, from: loader) }
+    startThread { fill(store, from: loader, writer: writer) }
+    defer {
+        writer?.finish()
+        writer?.notice.map(report)
+        saver.finish()
+    }
     try inspect(
-        store, title: traits.title, trust: ChainJudge(roots: roots), theme: arguments[.theme], isLive: traits.isLive)
+        store, title: traits.title, trust: ChainJudge(roots: roots), theme: arguments[.theme], isLive: traits.isLive,
+        saver: saver)
     return 0
 }
 
-private func fill(_ store: Store, from loader: Loader) {
+private func fill(_ store: Store, from loader: Loader, writer: CaptureWriter?) {
     let options = Recorder.Options(keepsBodies: true, spool: store.spool, reportsProgress: true)
     let pipeline = Pipeline(sink: store, options: options, patience: loader.traits.patience)
     var published = Store.Status()
@@ -66,7 +74,7 @@ private func fill(_ store: Store, from loader: Loader) {
             status.isLoading = isLoading
             status.bytesRead = progress.bytesRead
             status.droppedPackets = progress.droppedPackets
-            status.notices = progress.notices
+            status.notices = [writer?.notice].compactMap { $0 } + progress.notices
             status.tlsConnections = pipeline.keyring.encryptedConnections
             status.keyedConnections = pipeline.keyring.decryptedConnections
         }
@@ -79,5 +87,6 @@ private func fill(_ store: Store, from loader: Loader) {
         publish(isLoading: true)
         return true
     }
+    writer?.finish()
     publish(isLoading: false)
 }

@@ -20,7 +20,7 @@ extension Loader {
 }
 
 extension Arguments {
-    fileprivate func source() throws(Failure) -> any CaptureSource {
+    func source() throws(Failure) -> any CaptureSource {
         guard let name = self[.interface] else {
             guard let expression = self[.bpf] else { return try files() }
             return try FilteredCapture(files(), expression: expression)

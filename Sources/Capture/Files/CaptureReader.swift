@@ -8,13 +8,14 @@ package protocol CaptureReader: AnyObject {
     var mayHoldSecrets: Bool { get }
 }
 
-/// The reader for a pcap or pcapng stream, chosen by its first bytes.
+/// The reader for a pcap, pcapng or HAR stream, chosen by its first bytes.
 package func openCapture(_ input: BufferedInput, name: String) throws(Failure) -> any CaptureReader {
     let start = try input.peek(4)
     if start.u32(0) == PcapngBlock.section { return try PcapngReader(input, name: name) }
     if let reader = try PcapReader(input, name: name) { return reader }
+    if let reader = try HARText(input, name: name) { return reader }
     guard !start.isEmpty else { throw Failure("\(name): is empty; check that the capture was written") }
-    throw .unusableInput("\(name): not a pcap or pcapng capture; record one with tcpdump -w or Wireshark")
+    throw .unusableInput("\(name): not a pcap or pcapng capture, nor HAR; record one with tcpdump -w or Wireshark")
 }
 
 extension Failure {

@@ -32,6 +32,7 @@ package final class MergedCaptures: CaptureSource {
                 parts.append(
                     Part(path: path, start: start ?? Timestamp(nanoseconds: .min), pipe: isPipe ? capture : nil))
                 if capture.reader.mayHoldSecrets { traits.mayHoldSecrets = true }
+                if capture.reader is HARText { traits.holdsHAR = true }
                 traits.totalBytes = isPipe ? nil : traits.totalBytes.map { $0 + file.size }
             } catch {
                 closed.notices.append(error.description)

@@ -2,7 +2,7 @@ import Model
 
 /// One finished capture, in a regular file or in memory.
 package final class StoredCapture: CaptureSource {
-    package let traits: SourceTraits
+    package private(set) var traits: SourceTraits
     private let capture: CaptureFile
     private let name: String
     private let fromStart: () -> any ByteSource
@@ -15,12 +15,13 @@ package final class StoredCapture: CaptureSource {
         try self.init(name: name, size: bytes.count) { MemorySource(bytes) }
     }
 
-    private init(name: String, size: Int, fromStart: @escaping () -> any ByteSource) throws(Failure) {
+    package init(name: String, size: Int, fromStart: @escaping () -> any ByteSource) throws(Failure) {
         self.name = name
         self.fromStart = fromStart
         capture = try CaptureFile(fromStart(), name: name)
         traits = SourceTraits(
             title: name.lastPathComponent, mayHoldSecrets: capture.reader.mayHoldSecrets, totalBytes: size)
+        traits.holdsHAR = capture.reader is HARText
     }
 
     package var progress: SourceProgress {

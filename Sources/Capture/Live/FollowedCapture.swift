@@ -15,7 +15,9 @@ package final class FollowedCapture: CaptureSource {
             guard try File(reading: path).isRegular else {
                 throw Failure("\(path): --follow needs a regular file; a pipe is followed without it")
             }
-            starts.append((try? CaptureFile(path: path))?.firstPacketTime() ?? Timestamp(nanoseconds: .max))
+            let capture = try? CaptureFile(path: path)
+            if capture?.reader is HARText { throw Failure("\(path): a HAR file does not grow; leave out --follow") }
+            starts.append(capture?.firstPacketTime() ?? Timestamp(nanoseconds: .max))
         }
         guard let newest = starts.indices.reversed().max(by: { starts[$0] < starts[$1] }) else {
             throw Failure("--follow needs a file")

@@ -3,7 +3,7 @@ import Model
 /// A capture that arrives through a pipe. Making one waits for the capture's header, so that a producer such as
 /// ssh can ask for a password before the inspector takes the terminal.
 package final class PipedCapture: CaptureSource {
-    package let traits: SourceTraits
+    package private(set) var traits: SourceTraits
     private let input: PipeInput
     private let capture: CaptureFile
 
@@ -12,6 +12,7 @@ package final class PipedCapture: CaptureSource {
         capture = try CaptureFile(input, name: file.name)
         traits = SourceTraits(
             title: file.name.lastPathComponent, isLive: true, mayHoldSecrets: capture.reader.mayHoldSecrets)
+        traits.holdsHAR = capture.reader is HARText
     }
 
     package var progress: SourceProgress {

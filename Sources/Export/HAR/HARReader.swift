@@ -5,7 +5,7 @@ import Model
 /// Only the outline of the document is followed here. Each entry is parsed alone, so memory follows the largest one,
 /// a bad one costs only itself, and a file that is cut short gives all that came before the cut.
 package final class HARReader {
-    private let name: String
+    package let name: String
     private let recorder: Recorder
     private let entryLimit: Int
     private var depth = 0
@@ -25,11 +25,6 @@ package final class HARReader {
         self.name = name
         self.recorder = recorder
         self.entryLimit = entryLimit
-    }
-
-    /// Whether a file that starts so is a JSON object. A pcapng file starts with line ends too, but no brace follows.
-    package static func recognises(_ start: ByteView) -> Bool {
-        start.from(start.u24(0) == 0xEFBBBF ? 3 : 0).first { !$0.isWhitespace } == UInt8(ascii: "{")
     }
 
     package func feed(_ bytes: ByteView) {

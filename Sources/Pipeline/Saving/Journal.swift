@@ -6,7 +6,7 @@ import Synchronization
 ///
 /// One thread adds while another saves. A save holds what had been added when it began.
 package final class Journal: Sendable {
-    package typealias Reopen = @Sendable () throws(Failure) -> any CaptureReader
+    package typealias Reopen = @Sendable () throws(Failure) -> any CaptureSource
 
     private struct State: ~Copyable, @unchecked Sendable {
         var encoder = PcapngWriter()
@@ -48,18 +48,14 @@ package final class Journal: Sendable {
     /// Writes the chosen packets, or all, and returns how many they were.
     package func save(_ choice: PacketChoice?, to file: File) throws(Failure) -> Int {
         let (packets, secrets, count) = state.withLock { ($0.packets, $0.secrets, $0.count) }
-        func replay(_ visit: (Packet) -> Void) throws(Failure) {
+        func replay(_ visit: @escaping (Packet) -> Void) throws(Failure) {
             let spooled: Reopen = { () throws(Failure) in
-                try openCapture(BufferedInput(BlobSource(packets)), name: "the spool")
+                try StoredCapture(name: "the spool", size: packets.count) { BlobSource(packets) }
             }
-            let reader = try (reopen ?? spooled)()
-            var left = count
-            while left > 0 {
-                guard let record = try reader.next() else { throw Failure("the capture has shrunk since it was read") }
-                guard case .packet(let packet) = record else { continue }
-                visit(packet)
-                left -= 1
-            }
+            let source = try (reopen ?? spooled)()
+            let first = FirstPackets(count: count, visit: visit)
+            try source.run(into: first)
+            guard first.isStopped else { throw Failure("\(source.traits.title): has changed since it was read") }
         }
         let chosen = try choice?.numbers(in: replay)
 
@@ -87,12 +83,29 @@ package final class Journal: Sendable {
     }
 }
 
-/// A sink for when only the packets matter.
-package final class NoRows: ExchangeSink {
-    package init() {}
+private final class NoRows: ExchangeSink {
+    func record(_ exchange: Exchange, on connection: Connection) {}
+    func close(_ connection: Connection) {}
+}
 
-    package func record(_ exchange: Exchange, on connection: Connection) {}
-    package func close(_ connection: Connection) {}
+private final class FirstPackets: RecordConsumer {
+    private var count: Int
+    private let visit: (Packet) -> Void
+
+    init(count: Int, visit: @escaping (Packet) -> Void) {
+        self.count = count
+        self.visit = visit
+    }
+
+    var isStopped: Bool { count == 0 }
+
+    func receive(_ record: CaptureRecord) {
+        guard case .packet(let packet) = record, !isStopped else { return }
+        count -= 1
+        visit(packet)
+    }
+
+    func idle(watching descriptor: Int32?, atMost milliseconds: Int) {}
 }
 
 private final class BlobSource: ByteSource {

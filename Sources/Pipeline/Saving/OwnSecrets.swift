@@ -7,12 +7,15 @@ extension Pipeline {
     package func onOwnSecrets(_ receive: @escaping (String) -> Void) {
         // The older half is forgotten now and then, so that a capture can run for days.
         var (recent, older) = (Set<ClientRandom>(), Set<ClientRandom>())
+        let (earlierOnHello, earlierOnLine) = (recorder.onClientHello, keyring.log.onLine)
         recorder.onClientHello = { [unowned log = keyring.log] random in
+            earlierOnHello?(random)
             guard recent.insert(ClientRandom(random)).inserted else { return }
             if recent.count >= Limits.openConnections { (recent, older) = ([], recent) }
             if log.has(ClientRandom(random)) { receive(log.lines(for: random)) }
         }
         keyring.log.onLine = { random, line in
+            earlierOnLine?(random, line)
             if recent.contains(random) || older.contains(random) { receive(line()) }
         }
     }

@@ -44,7 +44,7 @@ package struct PacketChoice: Sendable {
     }
 
     /// Which of the packets that `replay` gives are chosen, counting from zero.
-    func numbers(in replay: ((Packet) -> Void) throws(Failure) -> Void) throws(Failure) -> Set<Int> {
+    func numbers(in replay: (@escaping (Packet) -> Void) throws(Failure) -> Void) throws(Failure) -> Set<Int> {
         let dissector = Dissector()
         var flows: [FlowKey: Flow] = [:]
         var fragments: [Int: [Int]] = [:]
