@@ -62,5 +62,6 @@ package final class DumpSink: ExchangeSink {
         // The request of an upgrade to HTTP/2 is printed a second time.
         if exchange.response?.head.status != 101 { exchange.request?.body.discard() }
         exchange.response?.body.discard()
+        exchange.payloads.discard()
     }
 }
