@@ -6,7 +6,12 @@ import Trust
 package enum TLSView {
     package static func document(_ exchange: Exchange, _ connection: Connection, judge: ChainJudge) -> Document {
         guard let tls = connection.tls else {
-            let line = Line("No TLS", .heading).adding("  this exchange was not encrypted, so there is no chain")
+            // Only rows from HAR lack a client address.
+            let scheme = exchange.url(on: connection)?.prefix { $0 != ":" }.lowercased()
+            let line =
+                connection.client == nil && (scheme == "https" || scheme == "wss")
+                ? Line("Not recorded", .heading).adding("  a HAR file holds no handshake and no chain")
+                : Line("No TLS", .heading).adding("  this exchange was not encrypted, so there is no chain")
             return LinesDocument([line.hanging(2)])
         }
         let verdict = judge.verdict(for: connection)

@@ -101,6 +101,11 @@ import Testing
         #expect(try shell(#"gzip < \#(path) | "$PINHOLE" - --format jsonl"#).output.contains("https://a.test/"))
         let outcome = try pinhole("dump", path, "--format", "pcapng")
         #expect(outcome.status == 2 && outcome.bytes.isEmpty && outcome.errors.contains("HAR holds no packets"))
+
+        let tmux = try Tmux("$PINHOLE " + path, width: 120)
+        try tmux.wait(for: "1 row")
+        try tmux.press("3", "w")
+        try tmux.wait(for: "a HAR file holds no handshake", "HAR holds no packets")
     }
 
     @Test(arguments: ["h1-port-reuse", "ip-fragments", "tls13-suites", "tls-socks5"])
@@ -144,6 +149,16 @@ import Testing
         #expect(try rows(saved) == expected)
         try tmux.enter("wh2-tls.keys")
         try tmux.wait(for: "is also an input")
+    }
+
+    @Test func theInspectorReportsAFullDiskAndQuittingWritesWhatIsHeld() throws {
+        let source = "$PINHOLE - < <(cat \(Paths.capture("h1-methods.pcap")); exec sleep 60)"
+        try Tmux(source + " --write /dev/full; kill $!", width: 140).wait(for: "8 rows", "saving stopped")
+        let tmux = try Tmux(source + " --write \(scratch["saved"]); echo ended $?; kill $!")
+        try tmux.wait(for: "8 rows")
+        try tmux.press("q")
+        try tmux.wait(for: "ended 0")
+        #expect(try rows(scratch["saved"]) == rows("h1-methods.pcap"))
     }
 
     @Test func aTerminalGetsNoPcapng() throws {
