@@ -53,14 +53,17 @@ struct Dump {
             }
         let sink = DumpSink(format: rows, output: output, keepsOrder: format == .text)
         let options = Recorder.Options(keepsBodies: bodies != .none, spool: Spool())
-        let pipeline = Pipeline(sink: sink, options: options, patience: loader.traits.patience)
+        let background = BackgroundSink(sink)
+        let pipeline = Pipeline(sink: background, options: options, patience: loader.traits.patience)
         if loader.traits.isLive { loader.interruption = .install() }
         if let interface = arguments[.interface] { report("capturing on \(interface); Ctrl-C ends it") }
         loader.run(pipeline) {
+            background.drain()
             if loader.traits.isLive { sink.flush() }
             checkCopy()
             return output.failure ?? packets?.failure == nil
         }
+        background.drain()
         packets?.finish()
         copy?.finish()
         checkCopy()
