@@ -27,6 +27,7 @@ package struct Connection: Sendable {
     /// The `host:port` that CONNECT or SOCKS asked for.
     package var tunnelTarget: String?
     package var tls: TLSSession?
+    package var isQUIC = false
 
     package init(id: Int, client: Endpoint?, server: Endpoint?, opened: Timestamp) {
         self.id = id

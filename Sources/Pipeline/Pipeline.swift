@@ -1,4 +1,5 @@
 import Capture
+import HTTP
 import Model
 import TLS
 
@@ -8,6 +9,7 @@ package final class Pipeline {
     package let recorder: Recorder
     private let dissector = Dissector()
     private let tcp: TCPReassembler
+    private let quic: QUICTable
     private let patience: Int
     private var lastExpiry = Timestamp(nanoseconds: 0)
     package private(set) var packetCount = 0
@@ -17,6 +19,9 @@ package final class Pipeline {
         let (recorder, keyring) = (Recorder(sink: sink, options: options), keyring)
         self.recorder = recorder
         self.patience = patience
+        quic = QUICTable(recorder: recorder, keyring: keyring, patience: patience) { conversation in
+            HTTP3Decoder(conversation, upgrade: Layers(conversation: conversation, keyring: keyring, depth: 0).decoder)
+        }
         tcp = TCPReassembler(patience: patience) { origin in
             let conversation = Conversation(
                 recorder: recorder, client: origin.client, server: origin.server, opened: origin.opened,
@@ -34,21 +39,30 @@ package final class Pipeline {
             break
         case .packet(let packet):
             packetCount += 1
-            if case .tcp(let segment) = dissector.transport(of: packet) { tcp.receive(segment) }
+            switch dissector.transport(of: packet) {
+            case .tcp(let segment): tcp.receive(segment)
+            case .udp(let udp): quic.receive(udp.payload, from: udp.source, to: udp.destination, at: udp.time)
+            case nil: break
+            }
             keyring.enforceLimit()
             if (packet.time - lastExpiry).magnitude > patience / 4 { advance(to: packet.time) }
         }
     }
 
+    /// Passing time would change something.
+    package var isWaiting: Bool { tcp.isWaiting || quic.isWaiting }
+
     /// Gives up on packets that should have arrived by `now`.
     package func advance(to now: Timestamp) {
         lastExpiry = now
         tcp.expire(at: now)
+        quic.expire(at: now)
     }
 
     package func finish() {
         keyring.finish()
         tcp.finish()
+        quic.finish()
     }
 
     /// What could not be read at all, as sentences.

@@ -126,6 +126,7 @@ extension Connection: Archived {
         archive.field(&closure)
         archive.field(&tunnelTarget)
         archive.field(&tls)
+        archive.field(&isQUIC)
     }
 }
 

@@ -1,2 +1,3 @@
 #pragma once
 #include <nghttp2/nghttp2.h>
+#include <nghttp3/nghttp3.h>
