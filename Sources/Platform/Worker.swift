@@ -23,24 +23,24 @@ package final class Worker: @unchecked Sendable {
 
     /// What `job` touches belongs to the worker until `wait` returns.
     package func submit(_ job: @escaping () -> Void) {
-        when({ unfinished < 3 }) {
+        when(unfinished < 3) {
             jobs.append(job)
             unfinished += 1
         }
     }
 
-    package func wait() { when({ unfinished == 0 }) {} }
+    package func wait() { when(unfinished == 0) {} }
 
-    package func stop() { when({ unfinished == 0 }) { isStopping = true } }
+    package func stop() { when(unfinished == 0) { isStopping = true } }
 
     private func work() {
-        while let job = when({ isStopping || !jobs.isEmpty }, { jobs.popFirst() }) {
+        while let job = when(isStopping || !jobs.isEmpty, { jobs.popFirst() }) {
             job()
-            when({ true }) { unfinished -= 1 }
+            when(true) { unfinished -= 1 }
         }
     }
 
-    private func when<Result>(_ isReady: () -> Bool, _ change: () -> Result) -> Result {
+    private func when<Result>(_ isReady: @autoclosure () -> Bool, _ change: () -> Result) -> Result {
         pthread_mutex_lock(mutex)
         while !isReady() { pthread_cond_wait(changed, mutex) }
         let result = change()
