@@ -54,7 +54,7 @@ extension Outcome {
 /// Each recording comes with what its client and server really sent.
 @Suite struct RecordedCaptureTests {
     static let names = ((try? FileManager.default.contentsOfDirectory(atPath: Paths.captures)) ?? [])
-        .filter { $0.hasSuffix(".expected.json") && !$0.hasPrefix("h3-") }
+        .filter { $0.hasSuffix(".expected.json") }
         .sorted()
 
     @Test(arguments: names) func decodesAsTheEndpointsSawIt(name: String) throws {

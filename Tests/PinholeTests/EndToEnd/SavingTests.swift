@@ -22,7 +22,7 @@ import Testing
         Set(keyLog.split(whereSeparator: \.isNewline).compactMap { $0.split(separator: " ").dropFirst().first })
     }
 
-    @Test(arguments: ["h2-tls", "tls12-aead", "tls-socks5"])
+    @Test(arguments: ["h2-tls", "tls12-aead", "tls-socks5", "h3-simple", "h3-retry"])
     func aSavedFileNeedsNoKeyLogAndHoldsNoOtherSecret(name: String) throws {
         let saved = scratch["saved"]
         let keys = ["--keylog", name + ".keys", "--keylog", "tls13-suites.keys"]
