@@ -199,7 +199,9 @@ extension Blob: Archived {
         archive.field(&extents)
         archive.bytes(&tail)
         archive.field(&isCut)
-        if archive.isReading { self = Blob(spool: archive.spool, extents: extents, tail: tail, isCut: isCut) }
+        if archive.isReading {
+            self = Blob(spool: extents.isEmpty ? nil : archive.spool, extents: extents, tail: tail, isCut: isCut)
+        }
     }
 
     private mutating func move(to spool: Spool) {

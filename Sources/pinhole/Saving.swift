@@ -8,7 +8,7 @@ import Store
 import Synchronization
 
 extension Option {
-    static let write = Option("write", "FILE", help: "save the packets and their secrets as pcapng while reading")
+    static let write = Option("write", "FILE", help: "also save the packets and their secrets as pcapng")
 }
 
 extension SourceTraits {
