@@ -107,6 +107,8 @@ final class HTTP3Exchanges {
         guard side == .client || state.isRequestSettled else { return false }
         switch event {
         case .headers(let section, _), .promise(_, let section): return !section.withView(tables[side].isBlocked)
+        // It cuts off the request too, whose end may be just behind.
+        case .reset: return side == .client || state.hasEnded.client
         default: return true
         }
     }

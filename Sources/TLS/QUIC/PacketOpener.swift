@@ -59,16 +59,17 @@ package final class PacketOpener {
                 else { return false }
                 if index > current {
                     current = index
-                    generations = generations.filter { $0.key >= index - 1 }
+                    generations = generations.filter { $0.key >= index - 3 }
                 }
                 hasOpened = true
                 read(number, frames)
                 return true
             }
             if isLong { return attempt(0) }
-            // The capture may lack a whole key phase, or hold a packet of the one before.
+            // The capture may lack a whole key phase, or hold a packet of an earlier one.
             let isSamePhase = Int(plain[0] >> 2 & 1) == current & 1
-            return isSamePhase ? attempt(current) || attempt(current + 2) : attempt(current + 1) || attempt(current - 1)
+            if isSamePhase { return attempt(current) || attempt(current + 2) || attempt(current - 2) }
+            return [1, -1, 3, -3].contains { attempt(current + $0) }
         }
     }
 

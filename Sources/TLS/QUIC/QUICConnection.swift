@@ -50,9 +50,11 @@ final class QUICConnection: KeyWaiter {
     var heldCost: Int { decoder.heldCost + (awaited == nil ? heldSize : 0) }
     var hasNamelessServer: Bool { idLengths.server.contains(0) }
 
-    /// Whether an Initial packet with a new destination ID is this client's second attempt.
+    /// Whether an Initial packet whose destination ID names no connection belongs to this one.
     func isContinued(by packet: QUICPacket) -> Bool {
-        handshake.serverHello == nil && !isClosed && (isVersionRefused || packet.hasToken)
+        guard packet.kind == .initial else { return false }
+        if origins.contains(where: { $0.id.withView(packet.destination.equals) }) { return true }
+        return handshake.serverHello == nil && !isClosed && (isVersionRefused || packet.hasToken)
     }
 
     func noteID(ofLength length: Int, owner: Side) {
@@ -176,7 +178,8 @@ final class QUICConnection: KeyWaiter {
         guard let version = packet.version, let origin = origins.last else { return false }
         let next = Origin(id: packet.destination.array, version: version)
         let mayBeNext = side == .client && handshake.serverHello == nil && next != origin
-        if mayBeNext, origins.contains(next) { return true }
+        if side == .client, origins.dropLast().contains(next) { return true }
+        if side == .server, isVersionRefused, mayWaitForHandshake { return false }
         if mayBeNext, origins.count < 8, next.id != origin.id || isVersionRefused,
             packet.isFirstInitial(schedule: keyring.schedule)
         {
@@ -192,6 +195,7 @@ final class QUICConnection: KeyWaiter {
             openers[level]
             ?? PacketOpener(initialID: origin.id, side: side, version: version, schedule: keyring.schedule)
         guard let opener = openers[level], open(packet, with: opener, from: side, at: time) else { return false }
+        if side == .server, isVersionRefused { (isVersionRefused, conversation.fault) = (false, nil) }
         noteID(ofLength: packet.source.count, owner: side)
         decoder.newIDs.append((ConnectionID(packet.source), side))
         return true
