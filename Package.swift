@@ -17,7 +17,8 @@ let libraries: [Target] = [
     .target(name: "TLS", dependencies: ["Model", "Crypto", "Compression"]),
     .target(name: "Pipeline", dependencies: ["Capture", "TLS", "HTTP"]),
     .target(name: "Export", dependencies: ["Model", "HTTP", "Crypto"]),
-    .target(name: "Trust", dependencies: ["Model", "Crypto"]),
+    .target(name: "Markup", dependencies: ["Platform", "CXML"]),
+    .target(name: "Trust", dependencies: ["Model", "Crypto", "Markup"]),
     .target(name: "Store", dependencies: ["Model", "HTTP"]),
     .target(name: "Screen", dependencies: ["Bytes", "Platform"]),
     .target(name: "Views", dependencies: ["Model", "HTTP", "Trust", "Screen"]),
@@ -43,6 +44,7 @@ let package = Package(
         system("CNghttp"),
         system("COpenSSL"),
         system("CPcap"),
+        system("CXML", pkgConfig: "libxml-2.0"),
         .executableTarget(name: "pinhole", dependencies: everything),
         .testTarget(name: "PinholeTests", dependencies: everything + ["pinhole"]),
     ]

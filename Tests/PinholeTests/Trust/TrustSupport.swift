@@ -3,12 +3,19 @@ import Model
 import Testing
 import Trust
 
-/// The chains and roots of Tests/Certificates, whose dates are fixed.
+/// The chains and roots of Tests/Pinning, whose dates are fixed.
 enum FixedChains {
     /// 2026-12-25 11:00:00 UTC.
     static let time = 1_798_196_400
 
-    static func path(_ name: String) -> String { Paths.root + "/Tests/Certificates/\(name).pem" }
+    static let folder = Paths.root + "/Tests/Pinning"
+
+    /// A file of `roots` if there is one of that name, else of `chains`.
+    static func path(_ name: String) -> String {
+        let root = "\(folder)/roots/\(name).pem"
+        return access(root, F_OK) == 0 ? root : "\(folder)/chains/\(name).pem"
+    }
+
     static func chain(_ name: String) throws -> [[UInt8]] { try Certificate.all(inFile: path(name)).map(\.der) }
     static func judge(_ roots: String) throws -> ChainJudge { ChainJudge(roots: try TrustStore(files: [path(roots)])) }
 

@@ -1,0 +1,88 @@
+import CXML
+import Platform
+
+/// An XML element. Reading one opens no file and no connection, and its size and depth are bounded.
+package struct Element: Sendable {
+    /// Without any namespace prefix, as are the attributes' names.
+    package let name: String
+    package let line: Int
+    package fileprivate(set) var attributes: [String: String] = [:]
+    package fileprivate(set) var children: [Element] = []
+    /// The character data directly inside it, without white space at either end.
+    package fileprivate(set) var text = ""
+
+    private static let setUp: Void = xmlInitParser()
+
+    /// The root of a document, in any encoding that XML allows.
+    package static func root(of bytes: [UInt8]) throws(Failure) -> Element {
+        setUp
+        var error = xmlError()
+        defer { xmlResetError(&error) }
+        // Pasting often leaves a blank line above the declaration.
+        let text = Array(bytes.drop(while: \.isWhitespace))
+        let skippedLines = bytes.prefix(bytes.count - text.count).count { $0 == UInt8(ascii: "\n") }
+        let document = ph_xml_read(text, Int32(clamping: text.count), &error)
+        defer { xmlFreeDoc(document) }
+        guard let document, let root = xmlDocGetRootElement(document) else {
+            let cause = error.message.flatMap { String(cString: $0).split(separator: "\n").first } ?? "it is empty"
+            throw Failure("not well-formed XML: line \(max(Int(error.line), 1) + skippedLines): \(cause)")
+        }
+        var copier = Copier(document: document, skippedLines: skippedLines, allowance: 4 * text.count + 65536)
+        return try copier.element(root, depth: 0)
+    }
+}
+
+/// Copies libxml2's tree, expanding the document's own entities while the allowance lasts.
+private struct Copier {
+    static let depthLimit = 64
+
+    let document: xmlDocPtr
+    let skippedLines: Int
+    /// One for each node and each byte.
+    var allowance: Int
+
+    mutating func element(_ node: xmlNodePtr, depth: Int) throws(Failure) -> Element {
+        var element = Element(name: try string(node.pointee.name), line: xmlGetLineNo(node) + skippedLines)
+        var next = node.pointee.properties
+        while let attribute = next?.pointee {
+            var value = Element(name: try string(attribute.name), line: element.line)
+            try append(attribute.children, to: &value, depth: depth)
+            element.attributes[value.name] = value.text
+            next = attribute.next
+        }
+        try append(node.pointee.children, to: &element, depth: depth + 1)
+        element.text = element.text.withView { $0.trimmed.string }
+        return element
+    }
+
+    private mutating func append(_ first: xmlNodePtr?, to parent: inout Element, depth: Int) throws(Failure) {
+        guard depth <= Self.depthLimit else { throw Failure("nested deeper than the limit of \(Self.depthLimit)") }
+        var next = first
+        while let node = next {
+            try spend(1)
+            switch node.pointee.type {
+            case XML_ELEMENT_NODE: parent.children.append(try element(node, depth: depth))
+            case XML_TEXT_NODE: parent.text += try string(node.pointee.content)
+            case XML_ENTITY_REF_NODE:
+                let name = try string(node.pointee.name)
+                guard let entity = xmlGetDocEntity(document, node.pointee.name)?.pointee,
+                    entity.etype == XML_INTERNAL_GENERAL_ENTITY
+                else { throw Failure("&\(name); is an outside entity, which is never loaded; write its text instead") }
+                try append(entity.children, to: &parent, depth: depth + 1)
+            default: break
+            }
+            next = node.pointee.next
+        }
+    }
+
+    private mutating func string(_ characters: UnsafePointer<xmlChar>?) throws(Failure) -> String {
+        let text = characters.map { String(cString: $0) } ?? ""
+        try spend(text.utf8.count)
+        return text
+    }
+
+    private mutating func spend(_ amount: Int) throws(Failure) {
+        allowance -= amount
+        if allowance < 0 { throw Failure("its entities expand to many times its size; write their text instead") }
+    }
+}

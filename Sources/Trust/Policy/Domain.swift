@@ -1,0 +1,28 @@
+import Platform
+
+/// A name in a policy file, or a host to look up there. Letter case never matters, nor does a host's trailing dot.
+struct Domain: Hashable, CustomStringConvertible {
+    let description: String
+
+    init(_ name: String) { description = String(decoding: name.utf8.map(\.asciiLowercased), as: UTF8.self) }
+    init(host: String) { self.init(host.hasSuffix(".") ? String(host.dropLast()) : host) }
+
+    /// The name without its first label.
+    var parent: Domain? {
+        description.utf8.firstIndex(of: UInt8(ascii: ".")).map { Domain(String(description[$0...].dropFirst())) }
+    }
+
+    /// The longest name above this one, at any depth, that passes the test.
+    func closestParent(where includesSubdomains: (Domain) -> Bool) -> Domain? {
+        sequence(first: self, next: \.parent).dropFirst().first(where: includesSubdomains)
+    }
+
+    /// This name if it is listed, else the closest parent whose entry includes subdomains.
+    func entry<Entry>(in entries: [Domain: Entry], includesSubdomains: (Entry) -> Bool) -> (Domain, Entry)? {
+        let name = entries[self] != nil ? self : closestParent { entries[$0].map(includesSubdomains) == true }
+        return name.flatMap { name in entries[name].map { (name, $0) } }
+    }
+
+    /// Names this entry as the one chosen for `host`.
+    func covering(_ host: Domain) -> String { self == host ? description : "\(self) and its subdomains" }
+}

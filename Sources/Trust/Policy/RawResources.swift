@@ -1,0 +1,35 @@
+import Crypto
+import Platform
+
+/// The certificate files of an Android app's res/raw. No name and no link leads out of that folder.
+final class RawResources {
+    private let folder: String
+    private var loaded: [String: [Certificate]] = [:]
+
+    init(besidePolicy path: String) {
+        folder = (path.lastIndex(of: "/").map { String(path[...$0]) } ?? "") + "../raw"
+    }
+
+    /// The NAME of `@raw/NAME`, if a resource can be called so.
+    static func name(in source: String) -> String? {
+        let name = source.dropFirst("@raw/".count)
+        let isValid = name.allSatisfy { $0.isLetter || $0.isNumber || $0 == "_" || $0 == "-" }
+        return source.hasPrefix("@raw/") && !name.isEmpty && isValid ? String(name) : nil
+    }
+
+    func certificates(named name: String) throws(Failure) -> [Certificate] {
+        if let known = loaded[name] { return known }
+        let files = (try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? []
+        guard let file = files.filter({ $0 == name || $0.hasPrefix(name + ".") }).min() else {
+            throw Failure("@raw/\(name): there is no \(folder)/\(name).*; keep the policy in the app's res/xml")
+        }
+        let path = folder + "/" + file
+        var status = stat()
+        guard lstat(path, &status) == 0, status.st_mode & S_IFMT == S_IFREG else {
+            throw Failure("@raw/\(name): \(path) is a link or no plain file; copy the certificate there")
+        }
+        let certificates = try Certificate.all(inFile: path)
+        loaded[name] = certificates
+        return certificates
+    }
+}
