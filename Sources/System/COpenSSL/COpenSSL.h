@@ -1,3 +1,4 @@
 #pragma once
 #include "ciphers.h"
+#include "client.h"
 #include "x509.h"

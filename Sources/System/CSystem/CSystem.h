@@ -5,12 +5,14 @@
 #include <getopt.h>
 #include <iconv.h>
 #include <langinfo.h>
+#include <netdb.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,4 +51,10 @@ static inline int ph_start_thread(pthread_attr_t *attributes, void *(*entry)(voi
     pthread_t thread;
     pthread_attr_setdetachstate(attributes, PTHREAD_CREATE_DETACHED);
     return pthread_create(&thread, attributes, entry, argument);
+}
+
+/// The addresses for a TCP connection. SOCK_STREAM is imported with a different type on each system.
+static inline int ph_resolve_tcp(const char *host, const char *port, struct addrinfo **list) {
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    return getaddrinfo(host, port, &hints, list);
 }
