@@ -75,6 +75,36 @@ package final class Certificate: @unchecked Sendable, Hashable {
         return X509_get0_pubkey(issuer.x509).map { X509_verify(x509, $0) == 1 } ?? false
     }
 
+    /// As `isSigned`, but the algorithm's two mentions may differ in their parameters: NULL in one, absent in the other.
+    /// RFC 5280, 4.1.1.2 forbids that and OpenSSL refuses it; Apple's verifier does not.
+    package func isLooselySigned(by issuer: Certificate) -> Bool {
+        var (value, outer, digest): (UnsafePointer<ASN1_BIT_STRING>?, UnsafePointer<X509_ALGOR>?, Int32) = (nil, nil, NID_undef)
+        X509_get0_signature(&value, &outer, x509)
+        let context = EVP_MD_CTX_new()
+        defer {
+            EVP_MD_CTX_free(context)
+            ERR_clear_error()
+        }
+        guard OBJ_cmp(outer?.pointee.algorithm, X509_get0_tbs_sigalg(x509).pointee.algorithm) == 0,
+            X509_get_signature_info(x509, &digest, nil, nil, nil) == 1, let key = X509_get0_pubkey(issuer.x509),
+            EVP_DigestVerifyInit(context, nil, EVP_get_digestbyname(OBJ_nid2sn(digest)), nil, key) == 1
+        else { return false }
+        let signed = signedPart
+        return EVP_DigestVerify(context, ASN1_STRING_get0_data(value), Int(ASN1_STRING_length(value)), signed, signed.count) == 1
+    }
+
+    /// The TBSCertificate, as it was encoded.
+    package var signedPart: [UInt8] {
+        der.withView { der in
+            var cursor: UnsafePointer<UInt8>? = der.base
+            var (length, tag, kind): (Int, Int32, Int32) = (0, 0, 0)
+            ASN1_get_object(&cursor, &length, &tag, &kind, der.count)
+            let start = cursor.map { $0 - der.base } ?? 0
+            ASN1_get_object(&cursor, &length, &tag, &kind, der.count - start)
+            return der.upTo((cursor.map { $0 - der.base } ?? 0) + length).from(start).array
+        }
+    }
+
     /// How this certificate's names break the name constraints of `authority` (RFC 5280, 4.2.1.10), if they do.
     package func breach(ofConstraintsIn authority: Certificate, includingCommonName: Bool) -> String? {
         defer { ERR_clear_error() }

@@ -52,8 +52,13 @@ package struct SubjectKey: Sendable, CustomStringConvertible {
     /// The DER SubjectPublicKeyInfo.
     package let spki: [UInt8]
 
+    /// The PKCS #1 key or EC point alone, without the algorithm.
+    package let raw: [UInt8]
+    /// The SHA-256 of `spki`.
+    package let hash: [UInt8]
+
     /// `sha256/BASE64`, as pinning libraries spell it (RFC 7469, 2.4).
-    package var pin: String { "sha256/" + Data(HashFunction.sha256.hash(spki)).base64EncodedString() }
+    package var pin: String { "sha256/" + Data(hash).base64EncodedString() }
 
     package var description: String {
         switch kind {
@@ -71,7 +76,10 @@ package struct SubjectKey: Sendable, CustomStringConvertible {
         defer { ph_openssl_free(encoded) }
         spki = ByteView(encoded, count: Int(max(length, 0))).array
         var algorithm: OpaquePointer?
-        X509_PUBKEY_get0_param(&algorithm, nil, nil, nil, info)
+        var bare: (start: UnsafePointer<UInt8>?, count: Int32) = (nil, 0)
+        X509_PUBKEY_get0_param(&algorithm, &bare.start, &bare.count, nil, info)
+        raw = ByteView(bare.start, count: Int(bare.count)).array
+        hash = HashFunction.sha256.hash(spki)
         guard let key = X509_get0_pubkey(x509) else {
             (kind, bits) = (.unsupported(objectName(algorithm)), 0)
             return

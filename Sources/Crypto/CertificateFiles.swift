@@ -27,7 +27,8 @@ extension Certificate {
 
     /// The contents of each CERTIFICATE block; empty for one that cannot be decoded.
     package static func pemBlocks(in bytes: [UInt8]) -> [[UInt8]] {
-        bytes.withView { text in
+        // PEM is ASCII, so dropping zeros also reads it when Windows has saved it as UTF-16.
+        bytes.filter { $0 != 0 }.withView { text in
             let opening = ByteView("-----BEGIN CERTIFICATE-----")
             var blocks: [[UInt8]] = []
             var rest = text
@@ -38,6 +39,31 @@ extension Certificate {
             }
             return blocks
         }
+    }
+}
+
+extension SubjectKey {
+    /// The DER SubjectPublicKeyInfo of a public key file, PEM or DER.
+    package static func spki(inFile bytes: [UInt8]) -> [UInt8]? {
+        let pem = bytes.filter { (1..<0x80).contains($0) }.withView { text in
+            let input = BIO_new_mem_buf(text.base, Int32(text.count))
+            defer { BIO_free(input) }
+            return text.find(ByteView("PUBLIC KEY-----")) == nil ? nil : PEM_read_bio_PUBKEY(input, nil, nil, nil)
+        }
+        let key: OpaquePointer? =
+            pem
+            ?? bytes.withView { der in
+                var cursor: UnsafePointer<UInt8>? = der.base
+                return d2i_PUBKEY(nil, &cursor, der.count)
+            }
+        var encoded: UnsafeMutablePointer<UInt8>?
+        defer {
+            ph_openssl_free(encoded)
+            EVP_PKEY_free(key)
+            ERR_clear_error()
+        }
+        guard let key, case let length = i2d_PUBKEY(key, &encoded), length > 0 else { return nil }
+        return ByteView(encoded, count: Int(length)).array
     }
 }
 

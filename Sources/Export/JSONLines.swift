@@ -16,7 +16,13 @@ package final class JSONLines: RowFormat {
     private var scratch = ByteBuffer()
     private let digest = Digest(.sha256)
 
-    package init(bodies: BodyDetail) { self.bodies = bodies }
+    private let verdict: ((Connection) -> String?)?
+
+    /// `verdict` gives the JSON of a connection's verdict, or nil if it shows no chain.
+    package init(bodies: BodyDetail, verdict: ((Connection) -> String?)? = nil) {
+        self.bodies = bodies
+        self.verdict = verdict
+    }
 
     package func write(_ exchange: Exchange, on connection: Connection, to output: Output) {
         let slot = refreshCache(for: connection)
@@ -132,13 +138,13 @@ package final class JSONLines: RowFormat {
         let endpoints = json.view.array
         json.removeAll()
         json.append(",\"tls\":")
-        if let tls = connection.tls { write(tls, to: &json) } else { json.append("null") }
+        if let tls = connection.tls { write(tls, of: connection, to: &json) } else { json.append("null") }
         cache[slot] = Shared(
             id: connection.id, revision: connection.revision, endpoints: endpoints, tls: json.view.array)
         return slot
     }
 
-    private func write(_ tls: TLSSession, to json: inout ByteBuffer) {
+    private func write(_ tls: TLSSession, of connection: Connection, to json: inout ByteBuffer) {
         json.append("{\"version\":")
         json.append(json: tls.versionName)
         json.append(",\"cipher\":")
@@ -157,6 +163,7 @@ package final class JSONLines: RowFormat {
         if let alert = tls.alert {
             json.append(text: ",\"alert\":{\"from\":\"\(alert.sender.name)\",\"name\":\"\(alert.name)\"}")
         }
+        if let verdict { json.append(text: ",\"verdict\":" + (verdict(connection) ?? "null")) }
         json.append("}")
     }
 }

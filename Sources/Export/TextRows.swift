@@ -5,7 +5,13 @@ import Model
 package final class TextRows: RowFormat {
     private let bodies: BodyDetail
 
-    package init(bodies: BodyDetail) { self.bodies = bodies }
+    private let verdict: ((Connection) -> String?)?
+
+    /// `verdict` gives a few words on a connection's chain.
+    package init(bodies: BodyDetail, verdict: ((Connection) -> String?)? = nil) {
+        self.bodies = bodies
+        self.verdict = verdict
+    }
 
     package func write(_ exchange: Exchange, on connection: Connection, to output: Output) {
         var problems = exchange.problems
@@ -30,6 +36,7 @@ package final class TextRows: RowFormat {
         }
         if bodies == .sha256, let hash = digests.server?.sha256 { words.append("sha256:\(hash)") }
         words += problems.map { "[\($0.code.rawValue): \($0.detail)]" }
+        if let summary = verdict?(connection) { words.append("[\(summary)]") }
         write(line: words.joined(separator: "  "), to: output)
 
         guard bodies == .full else { return }

@@ -2,28 +2,29 @@ import Crypto
 import Model
 import Synchronization
 
-/// Judges servers' chains as OpenSSL would have at the time of capture.
+/// Judges servers' chains as one client would have at the time of capture.
 ///
-/// A chain is searched once. It is evaluated once for each host and each span of time in which no certificate on its
-/// paths starts or ends.
+/// A chain is evaluated once for each host and each span of time in which no certificate or pin starts or ends.
 package final class ChainJudge: Sendable {
-    private enum Search: Sendable {
-        case found([CertificationPath], boundaries: [Int])
-        case refused(Fault)
-    }
-
     private struct Question: Hashable {
         var chain: [UInt8]
         var host: String?
-        var boundariesPassed: Int
     }
 
-    package let roots: TrustStore
-    private let searches = BoundedCache<[UInt8], Search>(capacity: 512)
-    private let verdicts = BoundedCache<Question, Verdict?>(capacity: 1024)
+    private final class Answers: Sendable {
+        let bySpan = Mutex<[(span: Range<Int>, verdict: Verdict)]>([])
+    }
+
+    package let client: Client
+    private let answers = BoundedCache<Question, Answers>(capacity: 1024)
     private let evaluations = Atomic(0)
 
-    package init(roots: TrustStore) { self.roots = roots }
+    package init(client: Client) { self.client = client }
+
+    /// OpenSSL with no pins.
+    package convenience init(roots: TrustStore) { self.init(client: Client(roots: roots)) }
+
+    package var roots: TrustStore { client.roots }
 
     /// How many verdicts did not come from the cache.
     package var evaluationCount: Int { evaluations.load(ordering: .relaxed) }
@@ -36,36 +37,13 @@ package final class ChainJudge: Sendable {
 
     /// `chain` is DER, leaf first, and `time` is in seconds since 1970. Nil for an empty chain.
     package func verdict(chain: [[UInt8]], host: String?, time: Int) -> Verdict? {
-        guard chain.count <= Limits.chainLength else {
-            let detail = "\(chain.count) certificates were sent; the limit is \(Limits.chainLength)"
-            let fix = "Have the server send only the leaf and its intermediates."
-            return Evaluation.refusal(Fault(.chainTooLong, detail, fix: fix))
-        }
-        let identity = chain.flatMap(HashFunction.sha256.hash)
-        switch searches.value(for: identity, make: { search(chain) }) {
-        case .refused(let fault):
-            return Evaluation.refusal(fault)
-        case .found(let paths, let boundaries):
-            let question = Question(chain: identity, host: host, boundariesPassed: boundaries.count { $0 <= time })
-            return verdicts.value(for: question) {
-                evaluations.add(1, ordering: .relaxed)
-                return Evaluation(rules: .openSSL, host: host, time: time).verdict(among: paths)
-            }
-        }
-    }
-
-    private func search(_ chain: [[UInt8]]) -> Search {
-        var sent: [Certificate] = []
-        for der in chain {
-            guard let certificate = Certificate.parse(der) else {
-                let detail = "certificate \(sent.count + 1) of \(chain.count) is not valid X.509"
-                return .refused(Fault(.unreadableCertificate, detail, fix: "Install the server's chain again."))
-            }
-            sent.append(certificate)
-        }
-        var search = PathSearch(sent: sent, anchors: [roots], rules: .openSSL)
-        let paths = sent.first.map { search.paths(from: $0) } ?? []
-        return .found(
-            paths, boundaries: Set(paths.flatMap(\.certificates)).flatMap { [$0.notBefore, $0.notAfter + 1] })
+        guard !chain.isEmpty else { return nil }
+        let known = answers.value(for: Question(chain: chain.flatMap(HashFunction.sha256.hash), host: host), make: Answers.init)
+        if let answer = known.bySpan.withLock({ $0.first { $0.span.contains(time) } }) { return answer.verdict }
+        evaluations.add(1, ordering: .relaxed)
+        let (verdict, boundaries) = Replay.verdict(of: client, chain: chain, host: host, time: time)
+        let span = (boundaries.filter { $0 <= time }.max() ?? .min)..<(boundaries.filter { $0 > time }.min() ?? .max)
+        known.bySpan.withLock { $0.append((span, verdict)) }
+        return verdict
     }
 }

@@ -8,6 +8,9 @@ package struct Evaluation: Sendable {
     package var host: String?
     /// Seconds since 1970. No step's text mentions it, so one verdict serves a whole span of time.
     package var time: Int
+    /// Apple's rules depend on where the anchor comes from; one in neither store is the app's.
+    var platformRoots: TrustStore?
+    var userRoots: TrustStore?
 
     package init(rules: PlatformRules, host: String?, time: Int) {
         self.rules = rules
@@ -65,7 +68,7 @@ package struct Evaluation: Sendable {
         for certificate in path.certificates {
             let (name, key, signature) = (certificate.name, certificate.key, certificate.signature)
             if !keys.contains(key.description) { keys.append(key.description) }
-            if let weakness = weakness(of: key) {
+            if let weakness = weakness(of: key), !isUserInstalled(path.leaf) {
                 let fix = "Reissue \(name) with an RSA key of at least 2048 bits or a P-256 key."
                 faults.append(Fault(.weakKey, "the key of \(name) is \(key), \(weakness)", fix: fix))
             }
@@ -108,6 +111,7 @@ package struct Evaluation: Sendable {
             let fix = "Reissue \(name) with digitalSignature in its key usage."
             faults.append(Fault(.wrongUsage, "the key usage of \(name) allows no TLS handshake", fix: fix))
         }
+        if rules.usage == .apple { faults += appleFaults(path).filter { faults.isEmpty || $0.reason != .wrongUsage } }
         let finding = extensions.extendedKeyUsage == nil ? "is not restricted" : "allows a TLS server"
         return Step("usage", faults: faults, otherwise: "extended key usage \(finding)")
     }

@@ -20,6 +20,8 @@ package struct CertificationPath: Sendable {
     package fileprivate(set) var issuers: [Certificate] = []
     package fileprivate(set) var end = End.abandoned
 
+    init(leaf: Certificate) { self.leaf = leaf }
+
     package var certificates: [Certificate] { [leaf] + issuers }
     package var last: Certificate { issuers.last ?? leaf }
 
@@ -27,6 +29,19 @@ package struct CertificationPath: Sendable {
     package var store: TrustStore? { if case .anchor(let store) = end { store } else { nil } }
 
     package func isAnchor(_ certificate: Certificate) -> Bool { store != nil && certificate == last }
+}
+
+extension CertificationPath {
+    /// The issuers above the anchor, from `stores` or else from `sent`.
+    func continuation(through stores: [TrustStore], or sent: [Certificate]) -> [Certificate] {
+        var all = certificates
+        while store != nil, let last = all.last, !last.isSelfSigned, all.count < Limits.chainLength {
+            let candidates = stores.flatMap { $0.issuers(of: last) } + sent.filter(last.namesAsIssuer)
+            guard let issuer = candidates.first(where: { !all.contains($0) && last.isSigned(by: $0) }) else { break }
+            all.append(issuer)
+        }
+        return Array(all.dropFirst(certificates.count))
+    }
 }
 
 package struct PathSearch {
@@ -89,7 +104,7 @@ package struct PathSearch {
     private mutating func isSigned(_ certificate: Certificate, by issuer: Certificate) -> Bool {
         let link = [certificate, issuer]
         if signatures[link] == nil, signatures.count < Self.signatureChecks {
-            signatures[link] = certificate.isSigned(by: issuer)
+            signatures[link] = certificate.isSigned(by: issuer) || (rules.acceptsLooseSignatures && certificate.isLooselySigned(by: issuer))
         }
         return signatures[link] == true
     }

@@ -6,6 +6,8 @@ import Synchronization
 package final class TrustStore: Sendable {
     /// How messages refer to it: `the system store`, or its files.
     package let name: String
+    /// The paths that it was read from, if the user named them.
+    package let files: [String]
     private let load: @Sendable () -> [Certificate]
     /// Folders in OpenSSL's layout, where a file is named after the hash of its subject.
     private let folders: [String]
@@ -18,11 +20,13 @@ package final class TrustStore: Sendable {
     package init(bundle: String, folders: [String]) {
         name = "the system store"
         self.folders = folders
+        files = []
         load = { Certificate.pemBlocks(in: (try? File.contents(of: bundle)) ?? []).compactMap(Certificate.parse) }
     }
 
-    package init(_ certificates: [Certificate], name: String) {
+    package init(_ certificates: [Certificate], name: String, files: [String] = []) {
         self.name = name
+        self.files = files
         folders = []
         load = { certificates }
     }
@@ -31,7 +35,7 @@ package final class TrustStore: Sendable {
     package convenience init(files: [String]) throws(Failure) {
         var certificates: [Certificate] = []
         for file in files { certificates += try Certificate.all(inFile: file) }
-        self.init(certificates, name: files.compactMap { $0.split(separator: "/").last }.joined(separator: ", "))
+        self.init(certificates, name: files.compactMap { $0.split(separator: "/").last }.joined(separator: ", "), files: files)
     }
 
     package convenience init(pem: [UInt8], name: String) throws(Failure) {

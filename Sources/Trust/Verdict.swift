@@ -3,17 +3,21 @@
 /// Why a chain is rejected. The codes are stable; within a step, an earlier case outranks a later one.
 package enum Reason: String, CaseIterable, Sendable {
     case ok
+    case badConfig = "bad-config"
+    case noPins = "no-pins"
     case chainTooLong = "chain-too-long"
     case unreadableCertificate = "unreadable-certificate"
     case badSignature = "bad-signature"
     case incompleteChain = "incomplete-chain"
     case untrustedRoot = "untrusted-root"
+    case pinMismatch = "pin-mismatch"
     case invalidCA = "invalid-ca"
     case expired
     case notYetValid = "not-yet-valid"
     case weakKey = "weak-key"
     case weakSignature = "weak-signature"
     case wrongUsage = "wrong-usage"
+    case validityTooLong = "validity-too-long"
     case hostMismatch = "host-mismatch"
 }
 
@@ -62,10 +66,14 @@ package struct Verdict: Sendable {
     /// The path that was judged; nil if the chain could not be read.
     package var path: CertificationPath?
 
+    /// Replaces the failing step's own advice when the mistake was recognised, or warns on an acceptance.
+    var advice: String?
+
+    package var failedStep: Step? { steps.first { $0.result == .fail } }
     package var isAccepted: Bool { firstFault == nil }
     package var reason: Reason { firstFault?.reason ?? .ok }
-    /// Never empty on a rejection.
-    package var fix: String { firstFault?.fix ?? "" }
+    /// Never empty on a rejection. On an acceptance it says what protection is silently off, if any.
+    package var fix: String { advice ?? firstFault?.fix ?? "" }
 
     private var firstFault: Fault? { steps.lazy.compactMap(\.faults.first).first }
 }

@@ -1,15 +1,15 @@
 import Export
 import Model
 import Pipeline
+import Trust
 
 extension Command {
     static let dump = Command(
         name: "dump", operands: "FILE... | - | -i NAME", summary: "print a capture's exchanges",
-        options: [.interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output, .write],
+        options: [.interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output, .write, .verdicts] + Option.pinOptions,
         examples: ["pinhole dump api.pcap --keylog keys.log --format jsonl | jq .request.url"]
     ) { (arguments) throws(Failure) in
-        _ = try arguments.roots()
-        return try Dump(arguments).run(Loader(arguments))
+        try Dump(arguments, judge: ChainJudge(client: arguments.client())).run(Loader(arguments))
     }
 }
 
@@ -22,9 +22,11 @@ struct Dump {
     private let format: Format
     private let bodies: BodyDetail
     private let path: String?
+    private let judge: ChainJudge?
     private let arguments: Arguments
 
-    init(_ arguments: Arguments) throws(Failure) {
+    init(_ arguments: Arguments, judge: ChainJudge) throws(Failure) {
+        self.judge = arguments.wantsVerdicts ? judge : nil
         format = try arguments.choice(.format) ?? .text
         bodies = try arguments.choice(.bodies) ?? .none
         path = arguments[.output]
@@ -47,8 +49,8 @@ struct Dump {
         let output = Output(file)
         let rows: any RowFormat =
             switch format {
-            case .text: TextRows(bodies: bodies)
-            case .jsonl: JSONLines(bodies: bodies)
+            case .text: TextRows(bodies: bodies, verdict: judge?.summary)
+            case .jsonl: JSONLines(bodies: bodies, verdict: judge.map { judge in { judge.verdict(for: $0)?.json } })
             case .pcapng: Unprinted()
             }
         let sink = DumpSink(format: rows, output: output, keepsOrder: format == .text)
@@ -86,6 +88,12 @@ struct Dump {
             report("no HTTP or TLS in \(Quantity.count(pipeline.packetCount, "packet"))")
         }
         return 0
+    }
+}
+
+extension ChainJudge {
+    fileprivate func summary(_ connection: Connection) -> String? {
+        verdict(for: connection).map { "\(client.profile.rawValue) would " + ($0.isAccepted ? "accept" : "reject: \($0.reason.rawValue)") }
     }
 }
 

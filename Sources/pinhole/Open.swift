@@ -15,12 +15,12 @@ extension Command {
             "ssh host tcpdump -U -w - not port 22 | pinhole -",
         ]
     ) { (arguments) throws(Failure) in
-        try show(Loader(arguments), roots: arguments.roots() ?? .system, arguments)
+        try show(Loader(arguments), client: arguments.client(), arguments)
     }
 
     static let demo = Command(
         name: "demo", operands: "", summary: "inspect the built-in capture",
-        options: [.cacert, .theme, .format, .bodies, .output]
+        options: [.cacert, .theme, .format, .bodies, .output, .verdicts] + Option.pinOptions
     ) { (arguments) throws(Failure) in
         if let operand = arguments.operands.first {
             throw Failure("\(operand): demo takes no file; drop the word demo")
@@ -28,19 +28,15 @@ extension Command {
         let files = EmbeddedFile.all(in: ph_demo_files())
         let loader = try Loader(StoredCapture(files[0].bytes, name: files[0].name))
         let root = try TrustStore(pem: files[1].bytes, name: files[1].name)
-        return try show(loader, roots: arguments.roots() ?? root, arguments)
+        return try show(loader, client: arguments.client(roots: root), arguments)
     }
 }
 
-extension Arguments {
-    /// The store that `--cacert` names.
-    func roots() throws(Failure) -> TrustStore? { has(.cacert) ? try TrustStore(files: all(.cacert)) : nil }
-}
-
 /// Opens the inspector at once and fills it from another thread.
-private func show(_ loader: Loader, roots: TrustStore, _ arguments: Arguments) throws(Failure) -> Int32 {
+private func show(_ loader: Loader, client: Client, _ arguments: Arguments) throws(Failure) -> Int32 {
+    let judge = ChainJudge(client: client)
     let wantsPrinting = [Option.format, .bodies, .output].contains(where: arguments.has)
-    guard File.standardOutput.isTerminal, !wantsPrinting else { return try Dump(arguments).run(loader) }
+    guard File.standardOutput.isTerminal, !wantsPrinting else { return try Dump(arguments, judge: judge).run(loader) }
 
     let store = Store(spool: Spool())
     let traits = loader.traits
@@ -58,7 +54,7 @@ private func show(_ loader: Loader, roots: TrustStore, _ arguments: Arguments) t
         saver.finish()
     }
     try inspect(
-        store, title: traits.title, trust: ChainJudge(roots: roots), theme: arguments[.theme], isLive: traits.isLive,
+        store, title: traits.title, trust: judge, theme: arguments[.theme], isLive: traits.isLive,
         saver: saver)
     return 0
 }

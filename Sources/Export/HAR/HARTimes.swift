@@ -28,10 +28,9 @@ struct HARTimes {
 }
 
 extension Timestamp {
-    /// To the microsecond. A time without a zone is taken as UTC.
+    /// To the microsecond.
     init?(iso8601 text: String) {
-        let style = Date.ISO8601FormatStyle(includingFractionalSeconds: true)
-        guard let date = (try? style.parse(text)) ?? (try? style.parse(text + "Z")) else { return nil }
+        guard let date = Date(iso8601: text) else { return nil }
         self.init(unixSeconds: date.timeIntervalSince1970)
     }
 

@@ -46,7 +46,7 @@ import Views
         let verdict = try FixedChains.judge("root").verdict(for: FixedChains.connection([leaf, chain[1]]))
         #expect(verdict?.reason == .badSignature)
         #expect(Certificate.parse(leaf)?.signature.name == "ML-DSA-44")
-        #expect(verdict?.steps[2].detail.hasSuffix("1.2.840.10045.2.99, which this OpenSSL cannot use") == true)
+        #expect(verdict?.steps[3].detail.hasSuffix("1.2.840.10045.2.99, which this OpenSSL cannot use") == true)
     }
 
     @Test func aDamagedChainIsShownAndNeverTrusted() throws {

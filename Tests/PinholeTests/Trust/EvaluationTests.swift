@@ -111,10 +111,10 @@ import Trust
         try pki.issue("bad", by: "inter", key: "P-192", ["extendedKeyUsage=clientAuth"], options: ["-sha1"])
         let verdict = try pki.verdict(["bad", "inter"], roots: ["leaf"], inDays: 61)
         #expect(
-            verdict.steps.map { $0.faults.map(\.reason) } == [
+            verdict.steps[1...5].map { $0.faults.map(\.reason) } == [
                 [.untrustedRoot], [.expired, .expired], [.weakKey, .weakSignature], [.wrongUsage], [.hostMismatch],
             ])
-        #expect(verdict.steps[2].faults[0].detail == "the key of bad is EC P-192, below the minimum of 224 bits")
+        #expect(verdict.steps[3].faults[0].detail == "the key of bad is EC P-192, below the minimum of 224 bits")
     }
 
     @Test func aLongerPathThatPassesBeatsAShorterOneThatFails() throws {

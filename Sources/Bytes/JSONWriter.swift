@@ -1,5 +1,3 @@
-import Model
-
 /// JSON text appended straight to a buffer, which is over ten times faster than `JSONEncoder`.
 extension ByteBuffer {
     /// A string of bytes that are UTF-8 or else Latin-1. Terminal controls are escaped, so it is safe to print.
@@ -42,7 +40,7 @@ extension ByteBuffer {
     }
 
     /// The inside of a string, without the quotes.
-    mutating func append(jsonCharacters bytes: ByteView) {
+    package mutating func append(jsonCharacters bytes: ByteView) {
         if bytes.allSatisfy({ $0 < 0x80 }) {
             for byte in bytes.buffer {
                 let isPlain = byte &- 0x20 < 0x5F && byte != 0x22 && byte != 0x5C

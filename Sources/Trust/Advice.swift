@@ -1,0 +1,148 @@
+// Recognises the usual mistakes behind a rejection. Each rule gives its advice, or nil if it does not fit.
+
+import Crypto
+import Model
+
+extension Replay {
+    /// Nil leaves the failing step's own advice.
+    func advice(on reason: Reason) -> String? {
+        let rules: [() -> String?] =
+            switch reason {
+            case .badConfig, .noPins:
+                [unreadablePin, overlookedFile]
+            case .untrustedRoot:
+                [userRootOnAndroid, interceptionProxy, pinExpectedToGrantTrust]
+            case .incompleteChain:
+                [interceptionProxy]
+            case .pinMismatch where validatesChain && steps.last?.faults.first?.fix.contains("validatesCertificateChain") == true && pinnable.contains { pins.matches($0, mode) }:
+                [unreadablePin]
+            case .pinMismatch:
+                [
+                    unreadablePin, wrongHash, renewedWithSameKey, privateRootNotSent, issuerPinnedWhereOnlyLeafCounts,
+                    interceptionProxy, crossSigned, intermediateRotated, renewedWithNewKey,
+                ]
+            default:
+                []
+            }
+        return rules.lazy.compactMap { $0() }.first
+    }
+
+    /// The pin as this client would be given it.
+    func pin(of certificate: Certificate) -> String { mode == .certificate ? certificate.fingerprint.hex() : certificate.key.pin }
+
+    private func unreadablePin() -> String? {
+        pins.unreadable.first(where: \.isPEM).map {
+            "\($0.name) holds PEM, but Apple loads only DER. Convert it: openssl x509 -in OLD.cer -outform der -out NEW.cer"
+        }
+    }
+
+    private func overlookedFile() -> String? {
+        guard pins.isEmpty, let name = pins.overlooked.first else { return nil }
+        let endings = client.profile.folderEndings.map { "." + $0 }.joined(separator: ", ")
+        return "\(client.profile.title) loads only \(endings) files, so it passes over \(name). Save it as DER, named .cer."
+    }
+
+    private func wrongHash() -> String? {
+        for certificate in pinnable where !pins.matches(certificate, mode) {
+            let (name, key) = (certificate.name, certificate.key)
+            if mode == .publicKey, pins.digests.contains(certificate.fingerprint) {
+                return "The pin is the hash of the whole certificate of \(name), not of its key. The SPKI pin is \(key.pin)"
+            }
+            if pins.digests.contains(HashFunction.sha256.hash(key.raw)) {
+                return "The pin is the hash of the raw key of \(name), as SecKeyCopyExternalRepresentation gives it, "
+                    + "without the SPKI header. The SPKI pin is \(key.pin)"
+            }
+            if mode == .certificate, pins.digests.contains(key.hash) {
+                return "The pin is the hash of the key of \(name), but certificates are compared. Pin keys, or the fingerprint \(pin(of: certificate))"
+            }
+        }
+        return nil
+    }
+
+    private func renewedWithSameKey() -> String? {
+        guard mode == .certificate, !pins.matches(leaf, mode), pins.matches(leaf, .publicKey) else { return nil }
+        return "The server renewed its certificate but kept the key. Pin the key instead: \(leaf.key.pin)"
+    }
+
+    private func privateRootNotSent() -> String? {
+        guard client.profile == .afnetworking26,
+            client.adapted(to: .afnetworking).verdict(chain: sent.map(\.der), host: host, time: time).isAccepted
+        else { return nil }
+        return "The pinned root is not sent, and 2.6 looks for pins only on the path that it built without them. "
+            + "Have the server send the root, or upgrade to AFNetworking 3 or later."
+    }
+
+    private func issuerPinnedWhereOnlyLeafCounts() -> String? {
+        let looksAtLeafAlone = client.profile == .curl || (client.profile.supports(.validateChain) && mode == .publicKey)
+        guard looksAtLeafAlone, let issuer = related.dropFirst().first(where: { pins.matches($0, mode) }) else { return nil }
+        return "The pin is that of \(issuer.name), but \(client.profile.title) compares only the leaf. Pin the leaf's key: \(leaf.key.pin)"
+    }
+
+    private var endsInUserRoot: Bool { client.userRoots?.contains(path.last) == true && !client.roots.contains(path.last) }
+
+    private func userRootOnAndroid() -> String? {
+        guard client.profile == .android, endsInUserRoot else { return nil }
+        return "\(path.last.name) was installed by the user, and since Android 7 apps do not trust such CAs. Add "
+            + "<debug-overrides><trust-anchors><certificates src=\"user\"/></trust-anchors></debug-overrides> to the "
+            + "network security configuration, and use a debug build."
+    }
+
+    private func interceptionProxy() -> String? {
+        let products = [
+            "proxy", "fiddler", "portswigger", "http toolkit", "zscaler", "netskope", "fortigate", "fortinet",
+            "umbrella", "adguard", "intercept", "inspection",
+        ]
+        let root = path.last.issuer
+        let isNamed = !client.roots.contains(path.last) && products.contains(where: root.text.lowercased().contains)
+        guard endsInUserRoot || isNamed, !pinnable.contains(where: { pins.matches($0, .publicKey) }) else { return nil }
+        let sign = endsInUserRoot ? "a root that the user installed" : "named like an interception proxy"
+        return "The chain ends in \(root.shortName ?? root.text), \(sign): this is likely a proxy's certificate and not the server's. "
+            + "Exempt \(hostName) from interception, or use a debug build that trusts the proxy."
+    }
+
+    private func crossSigned() -> String? {
+        let twins = pins.certificates.filter { pinned in
+            path.issuers.contains { $0 != pinned && $0.subject.hash == pinned.subject.hash && $0.key.spki == pinned.key.spki }
+        }
+        let leftOut = related.filter { !pinnable.contains($0) && pins.matches($0, mode) }
+        guard let pinned = (twins + leftOut).first else { return nil }
+        let finding = twins.isEmpty ? "which the client left out of its path" : "of which the path has another copy, with the same name and key"
+        let keys = [path.last] + (pinned.key.spki == path.last.key.spki ? [] : [pinned])
+        return "The pin fits \(pinned.name), \(finding), as happens with a cross-signed root. Pin the keys of both roots: "
+            + keys.map(\.key.pin).joined(separator: " and ")
+    }
+
+    private func intermediateRotated() -> String? {
+        let retired = pins.certificates.first { pinned in
+            pinned.extensions.authority == .declared && !pinnable.contains { $0.key.spki == pinned.key.spki }
+                && pinnable.contains(where: pinned.namesAsIssuer)
+        }
+        guard let retired else { return nil }
+        return "The pinned intermediate \(retired.name) is off the path, though its issuer is on it: the CA has changed "
+            + "intermediates. Pin the root, \(path.last.name): \(pin(of: path.last))"
+    }
+
+    private func renewedWithNewKey() -> String? {
+        let names = Set(leaf.alternativeNames.isEmpty ? leaf.subject.commonNames : leaf.alternativeNames)
+        let hasPredecessor = pins.certificates.contains {
+            $0.key.spki != leaf.key.spki && !names.isDisjoint(with: $0.alternativeNames + $0.subject.commonNames)
+        }
+        guard hasPredecessor else { return nil }
+        return "The server renewed its certificate with a new key. Ship a backup pin before each renewal, or pin a CA. " + workingPin
+    }
+
+    private func pinExpectedToGrantTrust() -> String? {
+        let isAnchorPinned = pins.certificates.contains(where: path.last.namesAsIssuer)
+        guard isAnchorPinned || pinnable.contains(where: { pins.matches($0, .publicKey) || pins.matches($0, .certificate) }) else { return nil }
+        let way =
+            switch client.profile {
+            case .okhttp: "Add it with HandshakeCertificates.Builder.addTrustedCertificate, or to a trust manager."
+            case .android: "List it in <trust-anchors> as <certificates src=\"@raw/root\"/>."
+            case .alamofire: "Pin certificates, with acceptSelfSignedCertificates (--pins-as-anchors)."
+            case .curl, .system: "Pass it with --cacert."
+            case _ where client.profile.isAFNetworking: "Set allowInvalidCertificates (--allow-invalid), and pin certificates."
+            default: "Install it on the device, or make it an anchor with SecTrustSetAnchorCertificates."
+            }
+        return "The pin fits, but a pin does not make \(path.last.issuer.shortName ?? "the root") trusted. " + way
+    }
+}

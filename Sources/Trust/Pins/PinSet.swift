@@ -1,0 +1,43 @@
+import Crypto
+
+/// The pins that one library would end up with. Repeats are kept, since old AFNetworking counts them.
+struct PinSet {
+    private(set) var certificates: [Certificate] = []
+    /// Given as digests, so they may be of a key or of a certificate.
+    private(set) var digests: [[UInt8]] = []
+    /// The files that the library cannot load.
+    private(set) var unreadable: [PinSource.PinFile] = []
+    /// The files of a folder that the library does not look at.
+    private(set) var overlooked: [String] = []
+    private var keyFileHashes: [[UInt8]] = []
+
+    init(digests: [[UInt8]]) { self.digests = digests }
+
+    init(_ sources: [PinSource], for profile: Profile) {
+        for source in sources {
+            digests += source.digests
+            for file in source.files {
+                let isResource = profile.loadsBundleResources && ["cer", "crt", "der"].contains(file.ending)
+                if source.isFolder, !profile.folderEndings.contains(file.ending) {
+                    overlooked.append(file.name)
+                } else if (isResource && file.isPEM) || (source.isFolder && file.certificates.isEmpty) {
+                    unreadable.append(file)
+                } else {
+                    certificates += file.certificates
+                    keyFileHashes += file.key.map { [HashFunction.sha256.hash($0)] } ?? []
+                }
+            }
+        }
+    }
+
+    var keyHashes: [[UInt8]] { certificates.map(\.key.hash) + keyFileHashes + digests }
+    var isEmpty: Bool { keyHashes.isEmpty }
+
+    func matches(_ certificate: Certificate, _ mode: PinMode) -> Bool { count(for: certificate, mode) > 0 }
+
+    /// How many pins fit the certificate, or its key.
+    func count(for certificate: Certificate, _ mode: PinMode) -> Int {
+        guard mode == .certificate else { return keyHashes.count { $0 == certificate.key.hash } }
+        return (certificates.map(\.fingerprint) + digests).count { $0 == certificate.fingerprint }
+    }
+}

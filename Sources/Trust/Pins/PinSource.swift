@@ -1,0 +1,96 @@
+import Crypto
+import Model
+
+/// One `--pin` as the user gave it, read once. What it pins depends on the client: see `PinSet`.
+package struct PinSource: Sendable, Hashable {
+    struct PinFile: Sendable, Hashable {
+        var name: String
+        var certificates: [Certificate] = []
+        /// A DER SubjectPublicKeyInfo.
+        var key: [UInt8]?
+        var isPEM = false
+
+        init(path: String) throws(Failure) {
+            let bytes = try File.contents(of: path)
+            name = path.split(separator: "/").last.map(String.init) ?? path
+            isPEM = !Certificate.pemBlocks(in: bytes).isEmpty
+            if isPEM || Certificate.parse(bytes) != nil {
+                certificates = try Certificate.all(in: bytes, name: path)
+            } else {
+                key = SubjectKey.spki(inFile: bytes)
+                isPEM = bytes.first != 0x30
+            }
+        }
+
+        init(name: String, certificates: [Certificate] = []) { (self.name, self.certificates) = (name, certificates) }
+
+        var ending: String { name.contains(".") ? name.split(separator: ".").last?.lowercased() ?? "" : "" }
+    }
+
+    package let spelling: String
+    private(set) var files: [PinFile] = []
+    private(set) var digests: [[UInt8]] = []
+    private(set) var isFolder = false
+    /// It is a certificate, a folder or a digest in hex, as fingerprints are written.
+    private(set) var namesCertificates = true
+
+    /// A file, a folder, or SHA-256 digests joined by `;`. An existing path wins over a digest.
+    package init(_ spelling: String) throws(Failure) {
+        self.spelling = spelling
+        var status = stat()
+        if stat(spelling, &status) != 0 {
+            try readDigests()
+        } else if status.st_mode & S_IFMT == S_IFDIR {
+            try readFolder()
+        } else {
+            files = [try PinFile(path: spelling)]
+            namesCertificates = !files[0].certificates.isEmpty
+            guard namesCertificates || isKeyFile else {
+                throw Failure("\(spelling): holds neither a certificate nor a public key, in PEM or DER")
+            }
+        }
+    }
+
+    package init(certificate: Certificate) {
+        spelling = certificate.fingerprint.hex()
+        files = [PinFile(name: certificate.name + " certificate", certificates: [certificate])]
+    }
+
+    package init(keyOf certificate: Certificate) {
+        spelling = certificate.key.pin
+        digests = [certificate.key.hash]
+        namesCertificates = false
+    }
+
+    var isKeyFile: Bool { !isFolder && files.first?.key != nil }
+
+    private mutating func readFolder() throws(Failure) {
+        guard let names = try? FileManager.default.contentsOfDirectory(atPath: spelling) else {
+            throw Failure("\(spelling): the folder cannot be read; check its permissions")
+        }
+        isFolder = true
+        // An app bundles whatever is there, so a file that is no certificate is the library's to stumble over.
+        files = names.sorted().filter { Profile.system.folderEndings.contains(PinFile(name: $0).ending) }
+            .map { (try? PinFile(path: spelling + "/" + $0)) ?? PinFile(name: $0) }
+    }
+
+    private mutating func readDigests() throws(Failure) {
+        for item in spelling.split(separator: ";") {
+            let text = String(item).withView { $0.trimmed.string }
+            if let digest = text.filter({ $0 != ":" }).withView({ [UInt8](hex: $0) }), digest.count == 32 {
+                digests.append(digest)
+            } else if ["", "sha256/", "sha256//"].contains(text.dropLast(44).lowercased()),
+                let digest = Data(base64Encoded: String(text.suffix(44))), digest.count == 32
+            {
+                digests.append(Array(digest))
+                namesCertificates = false
+            } else {
+                digests = []
+                break
+            }
+        }
+        if digests.isEmpty {
+            throw Failure("--pin \(spelling): no such file, and not a SHA-256 digest (sha256/ and 44 Base64 characters, or 64 hex digits)")
+        }
+    }
+}

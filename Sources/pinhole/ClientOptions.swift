@@ -1,0 +1,59 @@
+// The options that say which client judges chains, and with which pins.
+
+import Model
+import Trust
+
+extension Option {
+    static let profile = Option("as", "PROFILE", help: "judge as this client, such as okhttp or alamofire")
+    static let pin = Option("pin", "PIN", help: "a certificate, key, folder or sha256/BASE64; repeatable")
+    static let pinMode = Option("pin-mode", "MODE", help: "none, certificate or public-key")
+    static let policy = Option("policy", "FILE", help: "the app's network_security_config.xml or Info.plist")
+    static let userCacert = Option("user-cacert", "FILE", help: "roots that the device's owner installed")
+    static let allowInvalid = Option("allow-invalid", help: "the library's switch to ignore a failed evaluation")
+    static let validateHost = Option("validate-host", help: "turn the library's host check on")
+    static let noValidateHost = Option("no-validate-host", help: "turn it off")
+    static let validateChain = Option("validate-chain", help: "turn AFNetworking's validatesCertificateChain on")
+    static let noValidateChain = Option("no-validate-chain", help: "turn it off")
+    static let pinsAsAnchors = Option("pins-as-anchors", help: "Alamofire's acceptSelfSignedCertificates")
+    static let pinHost = Option("pin-host", "PATTERN", help: "the pattern that OkHttp's pins are registered under")
+    static let debuggable = Option("debuggable", help: "the Android app is a debug build")
+    static let verdicts = Option("verdicts", help: "print each chain's verdict, as any pin option does")
+
+    static let pinOptions: [Option] = [
+        .profile, .pin, .pinMode, .policy, .userCacert, .allowInvalid, .validateHost, .noValidateHost, .validateChain,
+        .noValidateChain, .pinsAsAnchors, .pinHost, .debuggable,
+    ]
+}
+
+extension Arguments {
+    /// The client that the options describe. `--cacert` replaces `roots`.
+    func client(roots: TrustStore = .system) throws(Failure) -> Client {
+        var client = try settings(roots: roots)
+        client.profile = try choice(.profile) ?? client.policy.flatMap { Profile(rawValue: $0.defaultProfileName) } ?? .system
+        try client.validate()
+        return client
+    }
+
+    /// Everything but the profile.
+    func settings(roots: TrustStore = .system) throws(Failure) -> Client {
+        var client = Client(roots: has(.cacert) ? try TrustStore(files: all(.cacert)) : roots)
+        client.userRoots = has(.userCacert) ? try TrustStore(files: all(.userCacert)) : nil
+        client.pins = try all(.pin).map { (spelling) throws(Failure) in try PinSource(spelling) }
+        client.pinMode = try choice(.pinMode)
+        client.policy = try self[.policy].map { (path) throws(Failure) in try AppPolicy(file: path) }
+        client.allowsInvalid = has(.allowInvalid)
+        client.validatesHost = try setting(on: .validateHost, off: .noValidateHost)
+        client.validatesChain = try setting(on: .validateChain, off: .noValidateChain)
+        client.pinsAsAnchors = has(.pinsAsAnchors)
+        client.pinHost = self[.pinHost]
+        client.isDebuggable = has(.debuggable)
+        return client
+    }
+
+    var wantsVerdicts: Bool { (Option.pinOptions + [.verdicts]).contains(where: has) }
+
+    private func setting(on: Option, off: Option) throws(Failure) -> Bool? {
+        guard !has(on) || !has(off) else { throw Failure("--\(on.name) and --\(off.name) contradict each other; keep one") }
+        return has(on) ? true : has(off) ? false : nil
+    }
+}
