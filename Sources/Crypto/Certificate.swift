@@ -78,7 +78,9 @@ package final class Certificate: @unchecked Sendable, Hashable {
     /// As `isSigned`, but the algorithm's two mentions may differ in their parameters: NULL in one, absent in the other.
     /// RFC 5280, 4.1.1.2 forbids that and OpenSSL refuses it; Apple's verifier does not.
     package func isLooselySigned(by issuer: Certificate) -> Bool {
-        var (value, outer, digest): (UnsafePointer<ASN1_BIT_STRING>?, UnsafePointer<X509_ALGOR>?, Int32) = (nil, nil, NID_undef)
+        var (value, outer, digest): (UnsafePointer<ASN1_BIT_STRING>?, UnsafePointer<X509_ALGOR>?, Int32) = (
+            nil, nil, NID_undef
+        )
         X509_get0_signature(&value, &outer, x509)
         let context = EVP_MD_CTX_new()
         defer {
@@ -90,7 +92,8 @@ package final class Certificate: @unchecked Sendable, Hashable {
             EVP_DigestVerifyInit(context, nil, EVP_get_digestbyname(OBJ_nid2sn(digest)), nil, key) == 1
         else { return false }
         let signed = signedPart
-        return EVP_DigestVerify(context, ASN1_STRING_get0_data(value), Int(ASN1_STRING_length(value)), signed, signed.count) == 1
+        return EVP_DigestVerify(
+            context, ASN1_STRING_get0_data(value), Int(ASN1_STRING_length(value)), signed, signed.count) == 1
     }
 
     /// The TBSCertificate, as it was encoded.

@@ -14,7 +14,9 @@ extension Replay {
                 [userRootOnAndroid, interceptionProxy, pinExpectedToGrantTrust]
             case .incompleteChain:
                 [interceptionProxy]
-            case .pinMismatch where validatesChain && steps.last?.faults.first?.fix.contains("validatesCertificateChain") == true && pinnable.contains { pins.matches($0, mode) }:
+            case .pinMismatch
+            where validatesChain && steps.last?.faults.first?.fix.contains("validatesCertificateChain") == true
+                && pinnable.contains { pins.matches($0, mode) }:
                 [unreadablePin]
             case .pinMismatch:
                 [
@@ -28,7 +30,9 @@ extension Replay {
     }
 
     /// The pin as this client would be given it.
-    func pin(of certificate: Certificate) -> String { mode == .certificate ? certificate.fingerprint.hex() : certificate.key.pin }
+    func pin(of certificate: Certificate) -> String {
+        mode == .certificate ? certificate.fingerprint.hex() : certificate.key.pin
+    }
 
     private func unreadablePin() -> String? {
         pins.unreadable.first(where: \.isPEM).map {
@@ -39,21 +43,24 @@ extension Replay {
     private func overlookedFile() -> String? {
         guard pins.isEmpty, let name = pins.overlooked.first else { return nil }
         let endings = client.profile.folderEndings.map { "." + $0 }.joined(separator: ", ")
-        return "\(client.profile.title) loads only \(endings) files, so it passes over \(name). Save it as DER, named .cer."
+        return
+            "\(client.profile.title) loads only \(endings) files, so it passes over \(name). Save it as DER, named .cer."
     }
 
     private func wrongHash() -> String? {
         for certificate in pinnable where !pins.matches(certificate, mode) {
             let (name, key) = (certificate.name, certificate.key)
             if mode == .publicKey, pins.digests.contains(certificate.fingerprint) {
-                return "The pin is the hash of the whole certificate of \(name), not of its key. The SPKI pin is \(key.pin)"
+                return
+                    "The pin is the hash of the whole certificate of \(name), not of its key. The SPKI pin is \(key.pin)"
             }
             if pins.digests.contains(HashFunction.sha256.hash(key.raw)) {
                 return "The pin is the hash of the raw key of \(name), as SecKeyCopyExternalRepresentation gives it, "
                     + "without the SPKI header. The SPKI pin is \(key.pin)"
             }
             if mode == .certificate, pins.digests.contains(key.hash) {
-                return "The pin is the hash of the key of \(name), but certificates are compared. Pin keys, or the fingerprint \(pin(of: certificate))"
+                return
+                    "The pin is the hash of the key of \(name), but certificates are compared. Pin keys, or the fingerprint \(pin(of: certificate))"
             }
         }
         return nil
@@ -73,12 +80,18 @@ extension Replay {
     }
 
     private func issuerPinnedWhereOnlyLeafCounts() -> String? {
-        let looksAtLeafAlone = client.profile == .curl || (client.profile.supports(.validateChain) && mode == .publicKey)
-        guard looksAtLeafAlone, let issuer = related.dropFirst().first(where: { pins.matches($0, mode) }) else { return nil }
-        return "The pin is that of \(issuer.name), but \(client.profile.title) compares only the leaf. Pin the leaf's key: \(leaf.key.pin)"
+        let looksAtLeafAlone =
+            client.profile == .curl || (client.profile.supports(.validateChain) && mode == .publicKey)
+        guard looksAtLeafAlone, let issuer = related.dropFirst().first(where: { pins.matches($0, mode) }) else {
+            return nil
+        }
+        return
+            "The pin is that of \(issuer.name), but \(client.profile.title) compares only the leaf. Pin the leaf's key: \(leaf.key.pin)"
     }
 
-    private var endsInUserRoot: Bool { client.userRoots?.contains(path.last) == true && !client.roots.contains(path.last) }
+    private var endsInUserRoot: Bool {
+        client.userRoots?.contains(path.last) == true && !client.roots.contains(path.last)
+    }
 
     private func userRootOnAndroid() -> String? {
         guard client.profile == .android, endsInUserRoot else { return nil }
@@ -96,19 +109,25 @@ extension Replay {
         let isNamed = !client.roots.contains(path.last) && products.contains(where: root.text.lowercased().contains)
         guard endsInUserRoot || isNamed, !pinnable.contains(where: { pins.matches($0, .publicKey) }) else { return nil }
         let sign = endsInUserRoot ? "a root that the user installed" : "named like an interception proxy"
-        return "The chain ends in \(root.shortName ?? root.text), \(sign): this is likely a proxy's certificate and not the server's. "
+        return
+            "The chain ends in \(root.shortName ?? root.text), \(sign): this is likely a proxy's certificate and not the server's. "
             + "Exempt \(hostName) from interception, or use a debug build that trusts the proxy."
     }
 
     private func crossSigned() -> String? {
         let twins = pins.certificates.filter { pinned in
-            path.issuers.contains { $0 != pinned && $0.subject.hash == pinned.subject.hash && $0.key.spki == pinned.key.spki }
+            path.issuers.contains {
+                $0 != pinned && $0.subject.hash == pinned.subject.hash && $0.key.spki == pinned.key.spki
+            }
         }
         let leftOut = related.filter { !pinnable.contains($0) && pins.matches($0, mode) }
         guard let pinned = (twins + leftOut).first else { return nil }
-        let finding = twins.isEmpty ? "which the client left out of its path" : "of which the path has another copy, with the same name and key"
+        let finding =
+            twins.isEmpty
+            ? "which the client left out of its path" : "of which the path has another copy, with the same name and key"
         let keys = [path.last] + (pinned.key.spki == path.last.key.spki ? [] : [pinned])
-        return "The pin fits \(pinned.name), \(finding), as happens with a cross-signed root. Pin the keys of both roots: "
+        return
+            "The pin fits \(pinned.name), \(finding), as happens with a cross-signed root. Pin the keys of both roots: "
             + keys.map(\.key.pin).joined(separator: " and ")
     }
 
@@ -118,7 +137,8 @@ extension Replay {
                 && pinnable.contains(where: pinned.namesAsIssuer)
         }
         guard let retired else { return nil }
-        return "The pinned intermediate \(retired.name) is off the path, though its issuer is on it: the CA has changed "
+        return
+            "The pinned intermediate \(retired.name) is off the path, though its issuer is on it: the CA has changed "
             + "intermediates. Pin the root, \(path.last.name): \(pin(of: path.last))"
     }
 
@@ -128,19 +148,24 @@ extension Replay {
             $0.key.spki != leaf.key.spki && !names.isDisjoint(with: $0.alternativeNames + $0.subject.commonNames)
         }
         guard hasPredecessor else { return nil }
-        return "The server renewed its certificate with a new key. Ship a backup pin before each renewal, or pin a CA. " + workingPin
+        return "The server renewed its certificate with a new key. Ship a backup pin before each renewal, or pin a CA. "
+            + workingPin
     }
 
     private func pinExpectedToGrantTrust() -> String? {
         let isAnchorPinned = pins.certificates.contains(where: path.last.namesAsIssuer)
-        guard isAnchorPinned || pinnable.contains(where: { pins.matches($0, .publicKey) || pins.matches($0, .certificate) }) else { return nil }
+        guard
+            isAnchorPinned
+                || pinnable.contains(where: { pins.matches($0, .publicKey) || pins.matches($0, .certificate) })
+        else { return nil }
         let way =
             switch client.profile {
             case .okhttp: "Add it with HandshakeCertificates.Builder.addTrustedCertificate, or to a trust manager."
             case .android: "List it in <trust-anchors> as <certificates src=\"@raw/root\"/>."
             case .alamofire: "Pin certificates, with acceptSelfSignedCertificates (--pins-as-anchors)."
             case .curl, .system: "Pass it with --cacert."
-            case _ where client.profile.isAFNetworking: "Set allowInvalidCertificates (--allow-invalid), and pin certificates."
+            case _ where client.profile.isAFNetworking:
+                "Set allowInvalidCertificates (--allow-invalid), and pin certificates."
             default: "Install it on the device, or make it an anchor with SecTrustSetAnchorCertificates."
             }
         return "The pin fits, but a pin does not make \(path.last.issuer.shortName ?? "the root") trusted. " + way

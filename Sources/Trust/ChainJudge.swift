@@ -38,7 +38,8 @@ package final class ChainJudge: Sendable {
     /// `chain` is DER, leaf first, and `time` is in seconds since 1970. Nil for an empty chain.
     package func verdict(chain: [[UInt8]], host: String?, time: Int) -> Verdict? {
         guard !chain.isEmpty else { return nil }
-        let known = answers.value(for: Question(chain: chain.flatMap(HashFunction.sha256.hash), host: host), make: Answers.init)
+        let known = answers.value(
+            for: Question(chain: chain.flatMap(HashFunction.sha256.hash), host: host), make: Answers.init)
         if let answer = known.bySpan.withLock({ $0.first { $0.span.contains(time) } }) { return answer.verdict }
         evaluations.add(1, ordering: .relaxed)
         let (verdict, boundaries) = Replay.verdict(of: client, chain: chain, host: host, time: time)

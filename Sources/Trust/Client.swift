@@ -65,7 +65,8 @@ package struct Client: Sendable {
         if let policy {
             guard pins.isEmpty else { throw Failure("--pin and --policy both give pins; keep one of them") }
             guard policy.supports(profileNamed: profile.rawValue) else {
-                throw Failure("\(policy.path): not a policy that \(profile.title) reads; try --as \(policy.defaultProfileName)")
+                throw Failure(
+                    "\(policy.path): not a policy that \(profile.title) reads; try --as \(policy.defaultProfileName)")
             }
         }
         if profile == .alamofire, allowsInvalid, effectivePinMode == .none {
@@ -104,7 +105,8 @@ package struct Client: Sendable {
     package var arguments: [String] {
         var words = ["--as", profile.rawValue] + pins.flatMap { ["--pin", $0.spelling] }
         words += Setting.allCases.flatMap(self.words)
-        return words + roots.files.flatMap { ["--cacert", $0] } + (userRoots?.files ?? []).flatMap { ["--user-cacert", $0] }
+        return words + roots.files.flatMap { ["--cacert", $0] }
+            + (userRoots?.files ?? []).flatMap { ["--user-cacert", $0] }
     }
 
     private func words(for setting: Setting) -> [String] {

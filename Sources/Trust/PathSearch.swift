@@ -104,7 +104,9 @@ package struct PathSearch {
     private mutating func isSigned(_ certificate: Certificate, by issuer: Certificate) -> Bool {
         let link = [certificate, issuer]
         if signatures[link] == nil, signatures.count < Self.signatureChecks {
-            signatures[link] = certificate.isSigned(by: issuer) || (rules.acceptsLooseSignatures && certificate.isLooselySigned(by: issuer))
+            signatures[link] =
+                certificate.isSigned(by: issuer)
+                || (rules.acceptsLooseSignatures && certificate.isLooselySigned(by: issuer))
         }
         return signatures[link] == true
     }

@@ -28,7 +28,8 @@ extension Evaluation {
         case .missingIssuer where path.issuers.isEmpty:
             return Fault(
                 .incompleteChain, "\(issuerName), the leaf's issuer, was not sent and is in no store",
-                fix: "Have the server send its full chain; Apple devices can download \(issuerName) and Android remembers "
+                fix:
+                    "Have the server send its full chain; Apple devices can download \(issuerName) and Android remembers "
                     + "it, so a device may hide the gap. If it is a private root, pass it with --cacert.")
         case .missingIssuer:
             return Fault(

@@ -37,7 +37,8 @@ package struct PlatformRules: Sendable {
 
     static let jvm = PlatformRules(
         anchorMustBeSelfSigned: false, checksAnchorDates: false, smallestRSAKey: 1024, smallestECKey: 224,
-        acceptsSHA1: true, usage: .leaf, fallsBackToCommonName: false, labelsAfterWildcard: 1, aboveAnchor: .trustedOrSent)
+        acceptsSHA1: true, usage: .leaf, fallsBackToCommonName: false, labelsAfterWildcard: 1,
+        aboveAnchor: .trustedOrSent)
 
     static let android = PlatformRules(
         anchorMustBeSelfSigned: false, checksAnchorDates: false, smallestRSAKey: 1024, smallestECKey: 160,
@@ -46,12 +47,14 @@ package struct PlatformRules: Sendable {
     /// `SecPolicyCreateBasicX509`.
     static let appleBasic = PlatformRules(
         anchorMustBeSelfSigned: false, checksAnchorDates: true, smallestRSAKey: 1024, smallestECKey: 160,
-        acceptsSHA1: true, usage: .ignored, fallsBackToCommonName: false, labelsAfterWildcard: 2, acceptsLooseSignatures: true)
+        acceptsSHA1: true, usage: .ignored, fallsBackToCommonName: false, labelsAfterWildcard: 2,
+        acceptsLooseSignatures: true)
 
     /// `SecPolicyCreateSSL`.
     static let appleTLS = PlatformRules(
         anchorMustBeSelfSigned: false, checksAnchorDates: true, smallestRSAKey: 2048, smallestECKey: 256,
-        acceptsSHA1: false, usage: .apple, fallsBackToCommonName: false, labelsAfterWildcard: 2, acceptsLooseSignatures: true)
+        acceptsSHA1: false, usage: .apple, fallsBackToCommonName: false, labelsAfterWildcard: 2,
+        acceptsLooseSignatures: true)
 
     /// 2019-09-19, when iOS 13 came out.
     static let iOS13 = 1_568_851_200

@@ -48,7 +48,9 @@ package enum Profile: String, CaseIterable, Sendable {
     var loadsBundleResources: Bool { isAFNetworking || [.alamofire, .anchors, .anyMatch].contains(self) }
 
     /// The endings of the files that it takes from a folder.
-    var folderEndings: [String] { isAFNetworking ? ["cer"] : ["cer", "crt", "der"] + (self == .alamofire ? [] : ["pem"]) }
+    var folderEndings: [String] {
+        isAFNetworking ? ["cer"] : ["cer", "crt", "der"] + (self == .alamofire ? [] : ["pem"])
+    }
 }
 
 package enum PinMode: String, CaseIterable, Sendable {

@@ -20,7 +20,9 @@ struct Replay {
     /// The moments at which the verdict may change.
     var boundaries: [Int] = [PlatformRules.iOS13]
 
-    static func verdict(of client: Client, chain: [[UInt8]], host: String?, time: Int) -> (verdict: Verdict, boundaries: [Int]) {
+    static func verdict(of client: Client, chain: [[UInt8]], host: String?, time: Int) -> (
+        verdict: Verdict, boundaries: [Int]
+    ) {
         guard chain.count <= Limits.chainLength else {
             let detail = "\(chain.count) certificates were sent; the limit is \(Limits.chainLength)"
             let fix = "Have the server send only the leaf and its intermediates."
@@ -29,7 +31,9 @@ struct Replay {
         let sent = chain.lazy.map(Certificate.parse).prefix { $0 != nil }.compactMap { $0 } as [Certificate]
         guard let leaf = sent.first, sent.count == chain.count else {
             let detail = "certificate \(sent.count + 1) of \(chain.count) is not valid X.509"
-            return (Evaluation.refusal(Fault(.unreadableCertificate, detail, fix: "Install the server's chain again.")), [])
+            return (
+                Evaluation.refusal(Fault(.unreadableCertificate, detail, fix: "Install the server's chain again.")), []
+            )
         }
         var replay = Replay(
             client: client, sent: sent, leaf: leaf, host: host, time: time, mode: client.effectivePinMode,
@@ -66,11 +70,15 @@ struct Replay {
     mutating func configure(defect: Fault? = nil, needsPins: Bool = false, _ finding: String? = nil) {
         var faults = defect.map { [$0] } ?? []
         if needsPins, pins.isEmpty {
-            faults.append(Fault(.noPins, "pinning is on, but no usable pin was loaded", fix: "Give a pin with --pin. " + workingPin))
+            faults.append(
+                Fault(
+                    .noPins, "pinning is on, but no usable pin was loaded", fix: "Give a pin with --pin. " + workingPin)
+            )
         }
         if mode == .none, !client.pins.isEmpty { warnings.append("The pins are not used: pinning is off.") }
         let count = pins.keyHashes.count
-        let summary = mode == .none || count == 0 ? "no pinning" : "\(Quantity.count(count, "pin")), compared with \(noun)s"
+        let summary =
+            mode == .none || count == 0 ? "no pinning" : "\(Quantity.count(count, "pin")), compared with \(noun)s"
         steps.append(Step("config", faults: faults, otherwise: finding ?? summary))
     }
 
@@ -87,10 +95,13 @@ struct Replay {
     }
 
     /// Adds the five steps. With an `excuse` their faults are shown but do not count.
-    mutating func evaluate(_ rules: PlatformRules, anchors: [TrustStore]? = nil, checksHost: Bool = true, excuse: String? = nil) {
+    mutating func evaluate(
+        _ rules: PlatformRules, anchors: [TrustStore]? = nil, checksHost: Bool = true, excuse: String? = nil
+    ) {
         let anchors = anchors ?? stores
         adopt(evaluation(rules, anchors: anchors, host: checksHost ? host : nil), excuse: excuse)
-        aboveAnchor = path.continuation(through: rules.aboveAnchor == .stops ? [] : anchors, or: rules.aboveAnchor == .trustedOrSent ? sent : [])
+        aboveAnchor = path.continuation(
+            through: rules.aboveAnchor == .stops ? [] : anchors, or: rules.aboveAnchor == .trustedOrSent ? sent : [])
         if !checksHost { noteHostUnchecked() }
     }
 
@@ -114,7 +125,8 @@ struct Replay {
         var verdict = evaluation(rules, anchors: [anchors], host: checksHost ? host : nil)
         verdict.steps = verdict.steps.map { step in
             let faults = step.faults.map { fault in
-                [.incompleteChain, .untrustedRoot].contains(fault.reason) ? mismatch("the chain leads to no pinned certificate") : fault
+                [.incompleteChain, .untrustedRoot].contains(fault.reason)
+                    ? mismatch("the chain leads to no pinned certificate") : fault
             }
             return faults.isEmpty ? step : Step(step.name, faults: faults, otherwise: "")
         }
@@ -144,7 +156,9 @@ struct Replay {
     }
 
     func mismatch(_ detail: String, fix: String? = nil) -> Fault {
-        Fault(.pinMismatch, detail, fix: fix ?? "Check that this is the right server, then update the pins. " + workingPin)
+        Fault(
+            .pinMismatch, detail, fix: fix ?? "Check that this is the right server, then update the pins. " + workingPin
+        )
     }
 
     mutating func passPins(_ finding: String) { steps.append(Step("pins", faults: [], otherwise: finding)) }
@@ -157,10 +171,16 @@ struct Replay {
 
     /// Passes if one of `candidates` is pinned; by default, any on the path.
     mutating func requirePin(among candidates: [Certificate]? = nil, else detail: String? = nil) {
-        guard mode != .none, !pins.isEmpty else { return skipPins(mode == .none ? "pinning is off" : "there are no pins") }
+        guard mode != .none, !pins.isEmpty else {
+            return skipPins(mode == .none ? "pinning is off" : "there are no pins")
+        }
         let candidates = candidates ?? pinnable
-        if let match = candidates.first(where: { pins.matches($0, mode) }) { return passPins("the \(noun) of \(match.name) is pinned") }
-        failPins([mismatch(detail ?? "no \(noun) on the path is pinned (\(candidates.map(\.name).joined(separator: ", ")))")])
+        if let match = candidates.first(where: { pins.matches($0, mode) }) {
+            return passPins("the \(noun) of \(match.name) is pinned")
+        }
+        failPins([
+            mismatch(detail ?? "no \(noun) on the path is pinned (\(candidates.map(\.name).joined(separator: ", ")))")
+        ])
     }
 
     /// Takes a policy file's pins for this host, or else keeps those of `--pin`.
@@ -168,7 +188,10 @@ struct Replay {
         guard let rule else { return configure() }
         pins = PinSet(digests: rule.pins + rule.leafPins)
         boundaries += rule.expires.map { [$0, $0 + 1] } ?? []
-        configure(defect: rule.defect.map { Fault(.badConfig, $0, fix: "Correct \(client.policy?.path ?? "the policy"): \($0).") }, rule.origin)
+        configure(
+            defect: rule.defect.map {
+                Fault(.badConfig, $0, fix: "Correct \(client.policy?.path ?? "the policy"): \($0).")
+            }, rule.origin)
     }
 
     /// Skips the pins step, and says so, if the policy leaves this host unpinned.
@@ -178,7 +201,8 @@ struct Replay {
             skipPins("no pins apply to \(hostName)", warning: rule?.hasPinsElsewhere == true ? warning : nil)
         } else if let expires = rule?.expires, time > expires {
             let date = utcText(seconds: expires).prefix(10)
-            skipPins("the pins expired on \(date)", warning: "The pins expired on \(date), so \(hostName) is not pinned.")
+            skipPins(
+                "the pins expired on \(date)", warning: "The pins expired on \(date), so \(hostName) is not pinned.")
         } else {
             return false
         }

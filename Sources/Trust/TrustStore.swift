@@ -35,7 +35,9 @@ package final class TrustStore: Sendable {
     package convenience init(files: [String]) throws(Failure) {
         var certificates: [Certificate] = []
         for file in files { certificates += try Certificate.all(inFile: file) }
-        self.init(certificates, name: files.compactMap { $0.split(separator: "/").last }.joined(separator: ", "), files: files)
+        self.init(
+            certificates, name: files.compactMap { $0.split(separator: "/").last }.joined(separator: ", "), files: files
+        )
     }
 
     package convenience init(pem: [UInt8], name: String) throws(Failure) {

@@ -29,7 +29,8 @@ extension Arguments {
     /// The client that the options describe. `--cacert` replaces `roots`.
     func client(roots: TrustStore = .system) throws(Failure) -> Client {
         var client = try settings(roots: roots)
-        client.profile = try choice(.profile) ?? client.policy.flatMap { Profile(rawValue: $0.defaultProfileName) } ?? .system
+        client.profile =
+            try choice(.profile) ?? client.policy.flatMap { Profile(rawValue: $0.defaultProfileName) } ?? .system
         try client.validate()
         return client
     }
@@ -53,7 +54,9 @@ extension Arguments {
     var wantsVerdicts: Bool { (Option.pinOptions + [.verdicts]).contains(where: has) }
 
     private func setting(on: Option, off: Option) throws(Failure) -> Bool? {
-        guard !has(on) || !has(off) else { throw Failure("--\(on.name) and --\(off.name) contradict each other; keep one") }
+        guard !has(on) || !has(off) else {
+            throw Failure("--\(on.name) and --\(off.name) contradict each other; keep one")
+        }
         return has(on) ? true : has(off) ? false : nil
     }
 }

@@ -6,7 +6,8 @@ import Trust
 extension Command {
     static let dump = Command(
         name: "dump", operands: "FILE... | - | -i NAME", summary: "print a capture's exchanges",
-        options: [.interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output, .write, .verdicts] + Option.pinOptions,
+        options: [.interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output, .write, .verdicts]
+            + Option.pinOptions,
         examples: ["pinhole dump api.pcap --keylog keys.log --format jsonl | jq .request.url"]
     ) { (arguments) throws(Failure) in
         try Dump(arguments, judge: ChainJudge(client: arguments.client())).run(Loader(arguments))
@@ -93,7 +94,9 @@ struct Dump {
 
 extension ChainJudge {
     fileprivate func summary(_ connection: Connection) -> String? {
-        verdict(for: connection).map { "\(client.profile.rawValue) would " + ($0.isAccepted ? "accept" : "reject: \($0.reason.rawValue)") }
+        verdict(for: connection).map {
+            "\(client.profile.rawValue) would " + ($0.isAccepted ? "accept" : "reject: \($0.reason.rawValue)")
+        }
     }
 }
 

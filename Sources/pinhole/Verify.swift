@@ -13,7 +13,7 @@ extension Command {
     static let verify = Command(
         name: "verify", operands: "HOST[:PORT] | --chain FILE --host NAME",
         summary: "replay a client's trust decision and name the step that fails",
-        options: [.chain, .host, .at, /*T*/ .cacert] + Option.pinOptions + [.report],
+        options: [.chain, .host, .at, .timeout, .cacert] + Option.pinOptions + [.report],
         examples: [
             "pinhole verify api.example.com --as okhttp --pin sha256/BASE64",
             "pinhole verify --chain chain.pem --host api.example.com --pin app.cer --as all",
@@ -38,7 +38,9 @@ private struct Verify {
         format = try arguments.choice(.report) ?? .text
         if arguments[.profile]?.lowercased() == "all" {
             let settings = try arguments.settings()
-            if settings.policy != nil, !settings.pins.isEmpty { throw Failure("--pin and --policy both give pins; keep one of them") }
+            if settings.policy != nil, !settings.pins.isEmpty {
+                throw Failure("--pin and --policy both give pins; keep one of them")
+            }
             clients = Profile.allCases.map(settings.adapted)
         } else {
             clients = [try arguments.client()]
@@ -49,10 +51,12 @@ private struct Verify {
         time = Int(moment.timeIntervalSince1970)
         switch (arguments[.chain], arguments.operands.first) {
         case (let path?, nil):
-            guard let name = arguments[.host], !name.isEmpty else { throw Failure("--chain needs --host, the name that the client connects to") }
+            guard let name = arguments[.host], !name.isEmpty else {
+                throw Failure("--chain needs --host, the name that the client connects to")
+            }
             (host, chain) = (Authority(name).host, try Certificate.all(inFile: path).map(\.der))
         case (nil, let server?) where arguments.operands.count == 1:
-            let fetched = (host: server, chain: [[UInt8]]()) //FETCH
+            let fetched = try fetchChain(from: server, serverName: arguments[.host], timeout: arguments.timeout())
             (host, chain) = (arguments[.host] ?? fetched.host, fetched.chain)
         default:
             throw Failure("give one HOST[:PORT], or --chain FILE with --host NAME; see pinhole verify --help")
@@ -71,9 +75,12 @@ private struct Verify {
 
     private func lines(of verdict: Verdict, by client: Client) -> [String] {
         let outcome = verdict.failedStep.map { "rejected at \($0.name) (\(verdict.reason.rawValue))" } ?? "accepted"
-        let steps = verdict.steps.map { "  \($0.result == .fail ? "FAIL" : $0.result.rawValue)  \(pad($0.name, 9))\($0.detail)" }
+        let steps = verdict.steps.map {
+            "  \($0.result == .fail ? "FAIL" : $0.result.rawValue)  \(pad($0.name, 9))\($0.detail)"
+        }
         let advice = verdict.fix.isEmpty ? [] : ["", (verdict.isAccepted ? "Warning: " : "Fix: ") + verdict.fix]
-        return ["\(client.title): \(outcome)", "Emulated for \(host) at \(utcText(seconds: time)).", ""] + steps + advice
+        return ["\(client.title): \(outcome)", "Emulated for \(host) at \(utcText(seconds: time)).", ""] + steps
+            + advice
     }
 
     /// A client that cannot take these pins, or needs some, has no verdict and does not count.
@@ -83,11 +90,16 @@ private struct Verify {
             let name = client.profile.rawValue
             do { try client.validate() } catch { return (name, nil, "\(error)") }
             let verdict = client.verdict(chain: chain, host: host, time: time)
-            if client.pins.isEmpty, client.policy == nil, client.pinMode == nil, verdict.failedStep?.name == "config", !client.allowsInvalid {
+            if client.pins.isEmpty, client.policy == nil, client.pinMode == nil, verdict.failedStep?.name == "config",
+                !client.allowsInvalid
+            {
                 return (name, nil, "needs pins")
             }
             let unpinned = hasPolicy && client.policy == nil ? "without the policy, which it does not read. " : ""
-            return (name, verdict, verdict.failedStep.map { "at \($0.name): \(verdict.reason.rawValue)" } ?? unpinned + verdict.fix)
+            return (
+                name, verdict,
+                verdict.failedStep.map { "at \($0.name): \(verdict.reason.rawValue)" } ?? unpinned + verdict.fix
+            )
         }
         if format == .json {
             try print(["{" + rows.map { "\"\($0.name)\":\($0.verdict?.json ?? "null")" }.joined(separator: ",") + "}"])
@@ -101,7 +113,9 @@ private struct Verify {
         return rows.contains { $0.verdict?.isAccepted == false } ? 1 : 0
     }
 
-    private func pad(_ text: String, _ width: Int) -> String { text + String(repeating: " ", count: max(width - text.count, 1)) }
+    private func pad(_ text: String, _ width: Int) -> String {
+        text + String(repeating: " ", count: max(width - text.count, 1))
+    }
 
     private func print(_ lines: [String]) throws(Failure) {
         try File.standardOutput.write(lines.map { $0.escapingControls + "\n" }.joined())

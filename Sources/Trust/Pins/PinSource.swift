@@ -90,7 +90,9 @@ package struct PinSource: Sendable, Hashable {
             }
         }
         if digests.isEmpty {
-            throw Failure("--pin \(spelling): no such file, and not a SHA-256 digest (sha256/ and 44 Base64 characters, or 64 hex digits)")
+            throw Failure(
+                "--pin \(spelling): no such file, and not a SHA-256 digest (sha256/ and 44 Base64 characters, or 64 hex digits)"
+            )
         }
     }
 }

@@ -9,11 +9,13 @@ extension Replay {
         let rules = checksHost ? PlatformRules.appleTLS(at: time) : .appleBasic
         configure(defect: afNetworkingDefect, needsPins: mode != .none)
         let acceptsAll = client.profile == .afnetworking251 && mode == .none
-        let excuse = acceptsAll ? "2.5.1 drops the result" : client.allowsInvalid ? "allowInvalidCertificates is set" : nil
+        let excuse =
+            acceptsAll ? "2.5.1 drops the result" : client.allowsInvalid ? "allowInvalidCertificates is set" : nil
         if acceptsAll {
             warnings.append("Without pinning, AFNetworking 2.5.1 accepts every server. Upgrade it.")
         } else if client.allowsInvalid, mode != .certificate {
-            let rest = mode == .none ? "and no pin, every server is accepted" : "only the key counts: dates and host do not"
+            let rest =
+                mode == .none ? "and no pin, every server is accepted" : "only the key counts: dates and host do not"
             warnings.append("With allowInvalidCertificates \(rest).")
         }
         evaluate(rules, checksHost: checksHost, excuse: excuse)
@@ -28,7 +30,8 @@ extension Replay {
         if validatesChain {
             requireWholePathPinned()
         } else if client.profile.supports(.validateChain) {
-            requirePin(among: [leaf], else: "the leaf's key is not pinned, and without chain validation no other counts")
+            requirePin(
+                among: [leaf], else: "the leaf's key is not pinned, and without chain validation no other counts")
         } else {
             requirePin()
         }
@@ -39,12 +42,17 @@ extension Replay {
 
     private var afNetworkingDefect: Fault? {
         if mode == .certificate, let file = pins.unreadable.first {
-            return Fault(.badConfig, "AFNetworking crashes on \(file.name), which it cannot load", fix: "Bundle only DER certificates.")
+            return Fault(
+                .badConfig, "AFNetworking crashes on \(file.name), which it cannot load",
+                fix: "Bundle only DER certificates.")
         }
-        guard !client.profile.supports(.validateChain), mode == .none, client.allowsInvalid, client.effectivelyValidatesHost else { return nil }
+        guard !client.profile.supports(.validateChain), mode == .none, client.allowsInvalid,
+            client.effectivelyValidatesHost
+        else { return nil }
         return Fault(
             .badConfig, "allowInvalidCertificates with validatesDomainName and no pinning refuses every server",
-            fix: "To accept a self-signed server, pin its certificate. " + "Its fingerprint is \(leaf.fingerprint.hex()).")
+            fix: "To accept a self-signed server, pin its certificate. "
+                + "Its fingerprint is \(leaf.fingerprint.hex()).")
     }
 
     /// For keys the library compares the number of matching pairs with the path's length, so a repeat spoils the total.
@@ -55,8 +63,11 @@ extension Replay {
         if mode == .certificate ? missing.isEmpty : counts.map(\.pins).reduce(0, +) == counts.count {
             return passPins("\(counts.count) pinned \(noun)s for a path of \(counts.count)")
         }
-        let findings = missing.map { "\($0.name) is not pinned" } + doubled.map { "the key of \($0.name) is pinned twice" }
-        let remedies = missing.map { "add \($0.name) (\(pin(of: $0)))" } + doubled.map { "keep one certificate with the key of \($0.name)" }
+        let findings =
+            missing.map { "\($0.name) is not pinned" } + doubled.map { "the key of \($0.name) is pinned twice" }
+        let remedies =
+            missing.map { "add \($0.name) (\(pin(of: $0)))" }
+            + doubled.map { "keep one certificate with the key of \($0.name)" }
         let fix = "With validatesCertificateChain every \(noun) of the path must be pinned, once: "
         failPins([
             mismatch(

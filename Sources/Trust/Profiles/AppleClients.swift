@@ -24,7 +24,8 @@ extension Replay {
         let rule = client.policy?.trustKit(host: host ?? "")
         if rule == nil, Set(pins.keyHashes).count < 2 {
             let fix = "Add a backup pin: TrustKit demands two distinct ones. " + workingPin
-            configure(defect: Fault(.badConfig, "TrustKit throws on an entry with fewer than two distinct pins", fix: fix))
+            configure(
+                defect: Fault(.badConfig, "TrustKit throws on an entry with fewer than two distinct pins", fix: fix))
         } else {
             configure(by: rule)
         }
@@ -36,8 +37,14 @@ extension Replay {
             let fix = "Pin a CA above \(first.name), or reissue it with one of \(supported.joined(separator: ", "))."
             return failPins([mismatch("TrustKit cannot hash the \(first.key) key of \(first.name)", fix: fix)])
         }
-        if rule?.isEnforced == false { warnings.append("TSKEnforcePinning is false: a mismatch is reported, not refused.") }
-        if first == nil, rule?.isEnforced == false { skipPins("no key on the path is pinned, which is only reported") } else { requirePin() }
+        if rule?.isEnforced == false {
+            warnings.append("TSKEnforcePinning is false: a mismatch is reported, not refused.")
+        }
+        if first == nil, rule?.isEnforced == false {
+            skipPins("no key on the path is pinned, which is only reported")
+        } else {
+            requirePin()
+        }
     }
 
     /// `NSPinnedDomains`: each list that is present must hold.
@@ -49,10 +56,14 @@ extension Replay {
         guard let rule else { return requirePin() }
         var faults: [Fault] = []
         if !rule.leafPins.isEmpty, !rule.leafPins.contains(leaf.key.hash) {
-            faults.append(mismatch("NSPinnedLeafIdentities lacks the leaf's key", fix: "Put the leaf's key in NSPinnedLeafIdentities: \(leaf.key.pin)"))
+            faults.append(
+                mismatch(
+                    "NSPinnedLeafIdentities lacks the leaf's key",
+                    fix: "Put the leaf's key in NSPinnedLeafIdentities: \(leaf.key.pin)"))
         }
         if !rule.pins.isEmpty, !path.issuers.contains(where: { rule.pins.contains($0.key.hash) }) {
-            let fix = "NSPinnedCAIdentities needs the key of a CA, never the leaf's. That of \(path.last.name) is \(path.last.key.pin)"
+            let fix =
+                "NSPinnedCAIdentities needs the key of a CA, never the leaf's. That of \(path.last.name) is \(path.last.key.pin)"
             faults.append(mismatch("NSPinnedCAIdentities has no key from above the leaf", fix: fix))
         }
         faults.isEmpty ? passPins("the path meets NSPinnedDomains") : failPins(faults)
@@ -67,7 +78,8 @@ extension Replay {
         configure(defect: defect, needsPins: true)
         adopt(evaluationUnderPins(checksHost ? .appleTLS(at: time) : .appleBasic, checksHost: checksHost))
         if !checksHost { noteHostUnchecked() }
-        path.store == nil ? skipPins("they are the anchors") : passPins("the chain leads to the pinned \(path.last.name)")
+        path.store == nil
+            ? skipPins("they are the anchors") : passPins("the chain leads to the pinned \(path.last.name)")
     }
 
     /// Such code seems to read what was sent, but SecTrustGetCertificateAtIndex gives the path that was built.

@@ -14,7 +14,10 @@ extension Replay {
         configure()
         evaluate(rules, excuse: client.allowsInvalid ? "-k is set" : nil)
         if client.allowsInvalid {
-            warnings.append(pins.isEmpty ? "With -k and no pin, curl accepts every server." : "With -k only the pin counts: dates and host do not.")
+            warnings.append(
+                pins.isEmpty
+                    ? "With -k and no pin, curl accepts every server."
+                    : "With -k only the pin counts: dates and host do not.")
         }
         requirePin(among: [leaf], else: "the leaf's key is not pinned, and curl looks at no other")
     }
