@@ -30,18 +30,12 @@ extension ServerAddress {
         guard parts.count == 1 || ["https", "wss"].contains(parts[0].lowercased()) else {
             throw Failure("\(text): only an https URL leads to certificates")
         }
-        var authority = parts[parts.count - 1]
-        if parts.count == 2 {
-            authority = authority.prefix { !"/?#".contains($0) }.split(separator: "@").last ?? ""
-        }
-        var name = authority
-        if IPAddress(String(authority)) == nil, !authority.hasSuffix("]"), let colon = authority.lastIndex(of: ":") {
-            guard let number = UInt16(authority[colon...].dropFirst()), number > 0 else {
-                throw Failure("\(text): the port must be a number from 1 to 65535")
-            }
-            (name, port) = (authority[..<colon], number)
-        }
-        host = String(name.hasPrefix("[") && name.hasSuffix("]") ? name.dropFirst().dropLast() : name)
+        let spelling =
+            parts.count == 1 ? parts[0] : parts[1].prefix { !"/?#".contains($0) }.split(separator: "@").last ?? ""
+        let authority = Authority(String(spelling))
+        let hasPort = authority.host != spelling && !spelling.hasSuffix("]")
+        (host, port) = (authority.host, authority.port ?? (hasPort ? 0 : 443))
+        guard port > 0 else { throw Failure("\(text): the port must be a number from 1 to 65535") }
         guard host.utf8.allSatisfy({ $0 < 0x80 }) else { throw Failure("\(text): write the name in its xn-- form") }
         let isName = host.utf8.allSatisfy { $0.isLetter || $0.isDigit || "-._".utf8.contains($0) }
         guard !host.isEmpty, isName || IPAddress(host) != nil else {
