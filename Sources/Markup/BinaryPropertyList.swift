@@ -7,7 +7,7 @@ extension PropertyList {
     package static func isBinary(_ bytes: [UInt8]) -> Bool { bytes.starts(with: "bplist0".utf8) }
 
     package init(binary bytes: [UInt8]) throws(Failure) {
-        var reader = ObjectReader(bytes: bytes, allowance: 16 * bytes.count)
+        var reader = ObjectReader(bytes: bytes)
         self = try reader.root()
     }
 }
@@ -16,7 +16,8 @@ private struct ObjectReader {
     static let damaged = Failure("a binary property list that is damaged or cut off; export it again")
 
     let bytes: [UInt8]
-    var allowance: Int
+    /// One for each member of a collection and each character.
+    var allowance = 1 << 20
     var offsetSize = 0
     var referenceSize = 0
     var objectCount = 0
@@ -39,7 +40,7 @@ private struct ObjectReader {
         offset += 1
         switch marker >> 4 {
         case 0: return .flag(marker == 9)
-        case 1: return .flag(try slice(at: offset, count: 1 << count).contains { $0 != 0 })
+        case 1 where count <= 4: return .flag(try slice(at: offset, count: 1 << count).contains { $0 != 0 })
         case 5, 6, 10, 13: break
         default: return .other
         }
@@ -49,7 +50,7 @@ private struct ObjectReader {
             offset += 1 + size
         }
         allowance -= count
-        guard allowance >= 0 else { throw Self.damaged }
+        guard allowance >= 0 else { throw Failure("a binary property list that unfolds past the limit of 1 MiB") }
         func child(_ position: Int) throws(Failure) -> PropertyList {
             try object(number(at: offset + position * referenceSize, size: referenceSize), depth: depth + 1)
         }

@@ -16,6 +16,11 @@ package struct Element: Sendable {
     /// The root of a document, in any encoding that XML allows.
     package static func root(of bytes: [UInt8]) throws(Failure) -> Element {
         setUp
+        // libxml2 takes quadratic time over one tag's attributes.
+        guard bytes.split(separator: UInt8(ascii: "<")).allSatisfy({ $0.count { $0 == UInt8(ascii: "=") } <= 1000 })
+        else {
+            throw Failure("an element has more attributes than the limit of 1000")
+        }
         var error = xmlError()
         defer { xmlResetError(&error) }
         // Pasting often leaves a blank line above the declaration.

@@ -14,7 +14,9 @@ struct Domain: Hashable, CustomStringConvertible {
 
     /// The longest name above this one, at any depth, that passes the test.
     func closestParent(where includesSubdomains: (Domain) -> Bool) -> Domain? {
-        sequence(first: self, next: \.parent).dropFirst().first(where: includesSubdomains)
+        // No DNS name is longer, and the bound keeps a made-up one cheap.
+        sequence(first: Domain(String(description.suffix(255))), next: \.parent).dropFirst().first(
+            where: includesSubdomains)
     }
 
     /// This name if it is listed, else the closest parent whose entry includes subdomains.

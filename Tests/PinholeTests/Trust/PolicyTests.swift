@@ -227,6 +227,8 @@ private func plist(_ value: Any, format: PropertyListSerialization.PropertyListF
                 #expect(refusal("<!DOCTYPE x [\(entities)]>" + document(body))?.contains("entit") == true)
             }
         }
+        let attributes = (0..<50_000).map { " a\($0)=''" }.joined()
+        #expect(refusal("<plist\(attributes)/>")?.contains("more attributes") == true)
         for depth in [100, 50_000] {
             let nest = String(repeating: "<array>", count: depth) + String(repeating: "</array>", count: depth)
             #expect(refusal("<plist>\(nest)</plist>")?.contains(/deep|depth/) == true)
