@@ -34,7 +34,7 @@ package struct Action: Sendable {
     package static let groups: [(title: String, actions: [Action])] = [
         ("Move", movement),
         ("Panes", panes),
-        ("Act", [save]),
+        ("Act", [workbench, save]),
         ("View", view + [help]),
     ]
 

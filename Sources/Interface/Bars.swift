@@ -23,6 +23,7 @@ extension Inspector {
         }
         add(Quantity.count(status.rows, "row"))
         add("\(status.failures) failed", .bad, if: status.failures > 0)
+        add("x: \(examiner.judge.client.profile.rawValue) would reject", .warning, if: examiner.marksRows)
         add(Quantity.count(status.droppedPackets, "packet") + " dropped", .warning, if: status.droppedPackets > 0)
         let keysRole: Role = status.keyedConnections < status.tlsConnections ? .warning : .text
         add("keys \(status.keyedConnections)/\(status.tlsConnections)", keysRole, if: status.tlsConnections > 0)

@@ -1,12 +1,11 @@
 import Model
-import Trust
 import Views
 
 /// The selected row, with a pane for each part that has been looked at. Panes keep their position as the row grows.
 package final class Detail {
     package private(set) var exchange: Exchange
     package private(set) var connection: Connection
-    private let judge: ChainJudge
+    private let examiner: Examiner
     private var panes: [Part: Pane] = [:]
     /// Panes whose documents are rebuilt when next shown.
     private var stale: Set<Part> = []
@@ -15,10 +14,10 @@ package final class Detail {
         didSet { for side in Side.allCases { panes[.body(side)] = nil } }
     }
 
-    init(_ exchange: Exchange, on connection: Connection, judge: ChainJudge, bodyMode: BodyMode) {
+    init(_ exchange: Exchange, on connection: Connection, examiner: Examiner, bodyMode: BodyMode) {
         self.exchange = exchange
         self.connection = connection
-        self.judge = judge
+        self.examiner = examiner
         self.bodyMode = bodyMode
     }
 
@@ -46,15 +45,19 @@ package final class Detail {
         if isRestated || fresh.isOpen || connection.revision != self.connection.revision {
             stale.formUnion([.head(.client), .head(.server), .tls])
         }
+        // A diagnosis also rests on other rows, which may have arrived since.
+        if isBareHandshake { stale.insert(.tls) }
         (exchange, self.connection) = (fresh, connection)
     }
 
     private func document(_ part: Part) -> any Document {
         switch part {
         case .head(let side):
-            MessageView.head(of: side, exchange, connection, trustSummary: TLSView.summary(connection, judge))
+            MessageView.head(of: side, exchange, connection, trustSummary: TLSView.summary(connection, examiner.judge))
         case .body(let side): MessageView.body(of: side, exchange, mode: bodyMode)
-        case .tls: TLSView.document(exchange, connection, judge: judge)
+        case .tls:
+            TLSView.document(
+                exchange, connection, judge: examiner.judge, findings: examiner.findings(exchange, connection))
         }
     }
 }

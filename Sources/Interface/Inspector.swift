@@ -8,7 +8,6 @@ import Views
 package final class Inspector {
     package let store: Store
     package let title: String
-    package let judge: ChainJudge
     package let list: RowList
     package internal(set) var theme: Theme
     package private(set) var status = Store.Status()
@@ -23,6 +22,7 @@ package final class Inspector {
     }
 
     let themes: ThemeLibrary
+    private(set) var examiner: Examiner
     var isZoomed = false
     var bodyMode = BodyMode.pretty { didSet { detail?.bodyMode = bodyMode } }
     /// The size of the last frame, and what a click on it would hit.
@@ -36,7 +36,7 @@ package final class Inspector {
     package init(store: Store, title: String, judge: ChainJudge, themes: ThemeLibrary, theme: Theme) {
         self.store = store
         self.title = title
-        self.judge = judge
+        examiner = Examiner(store: store, judge: judge)
         self.themes = themes
         self.theme = theme
         list = RowList(Listing(store))
@@ -72,6 +72,13 @@ package final class Inspector {
         openSelection()
     }
 
+    /// Judges every row as `judge` does from now on.
+    func adopt(_ judge: ChainJudge) {
+        examiner = Examiner(store: store, judge: judge)
+        detail = nil
+        openSelection()
+    }
+
     package func present(_ overlay: any Overlay) { overlays.append(overlay) }
     package func dismiss(_ overlay: any Overlay) { overlays.removeAll { $0 === overlay } }
     package func quit() { hasQuit = true }
@@ -97,7 +104,9 @@ package final class Inspector {
     /// Makes the detail follow the list's cursor.
     func openSelection() {
         guard detail?.exchange.id != list.selectedID else { return }
-        detail = list.selectedID.flatMap(store.detail).map { Detail($0, on: $1, judge: judge, bodyMode: bodyMode) }
+        detail = list.selectedID.flatMap(store.detail).map {
+            Detail($0, on: $1, examiner: examiner, bodyMode: bodyMode)
+        }
         if detail == nil { focus = nil }
         showForThisRow(detail?.isBareHandshake == true ? .tls : preferredTab)
     }

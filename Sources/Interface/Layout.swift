@@ -39,7 +39,7 @@ extension Inspector {
     }
 
     private func drawList(in area: Rect, on grid: inout Grid) {
-        list.draw(in: area, on: &grid, isFocused: focus == nil)
+        list.draw(in: area, on: &grid, isFocused: focus == nil, examiner: examiner)
         targets.append((area, .list))
     }
 

@@ -15,8 +15,8 @@ extension Action {
         },
         Action("K", summary: "previous row, from any pane") { $0.list.move(by: -1) },
         Action(
-            "]", summary: "next failure: a problem, or a status of 400 or above",
-            hint: Hint(text: "next failure", rank: 10) { $0.status.failures > 0 }
+            "]", summary: "next failure: a problem, a status of 400 or above, or a row marked x",
+            hint: Hint(text: "next failure", rank: 10) { $0.status.failures > 0 || $0.examiner.marksRows }
         ) { $0.showFailure(forwards: true) },
         Action("[", summary: "previous failure") { $0.showFailure(forwards: false) },
     ]
@@ -26,13 +26,17 @@ extension Inspector {
     /// Goes round the ends of the list, and says so.
     fileprivate func showFailure(forwards: Bool) {
         let listing = list.listing
-        let search = forwards ? listing.nextFailure(after:) : listing.previousFailure(before:)
+        let also = examiner.marksRows ? examiner.isRejected : nil
+        func search(_ start: Int) -> Int? {
+            forwards
+                ? listing.nextFailure(after: start, also: also) : listing.previousFailure(before: start, also: also)
+        }
         let ahead = search(list.position ?? 0)
         guard let position = ahead ?? search(forwards ? -1 : listing.count) else { return say("no failures") }
         if ahead == nil { say(forwards ? "back at the first failure" : "back at the last failure") }
         list.select(position: position)
         show(.response)
         openSelection()
-        if detail?.isBareHandshake == true { showForThisRow(.tls) }
+        if detail?.isBareHandshake == true || detail?.exchange.isFailure == false { showForThisRow(.tls) }
     }
 }

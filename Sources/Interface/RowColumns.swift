@@ -1,6 +1,7 @@
 import Model
 import Screen
 import Store
+import Trust
 
 /// Lays out the rows in view. Narrow screens lose the least telling columns first; a failure is always marked `!`.
 struct RowColumns {
@@ -24,7 +25,7 @@ struct RowColumns {
         duration = width < 60 ? 0 : 8
     }
 
-    func draw(_ row: Row, _ text: RowText, in area: Rect, on grid: inout Grid) {
+    func draw(_ row: Row, _ text: RowText, diagnosis: Diagnosis?, in area: Rect, on grid: inout Grid) {
         var rest = area
         func put(_ line: Line, _ width: Int) {
             var column = rest.takeLeft(width)
@@ -37,7 +38,10 @@ struct RowColumns {
         put(Line(text.host), host)
         guard row.hasRequest || row.hasResponse else {
             let name = Line(host == 0 ? text.host + " " : "")
-            return grid.draw(name.adding(text.detail, row.isFailure ? .bad : .dim), in: rest)
+            // Where both do not fit, what it means matters more than what happened.
+            let words = diagnosis.map { name.width + $0.summary.count <= rest.width ? $0.summary : $0.conclusion }
+            let isAlarming = row.isFailure && diagnosis?.cause != .spare
+            return grid.draw(name.adding(words ?? text.detail, isAlarming ? .bad : .dim), in: rest)
         }
         _ = rest.takeRight(1)
         let time = row.isOpen ? "…" : Quantity.duration(nanoseconds: row.duration)

@@ -52,7 +52,7 @@ package final class RowList: Scrollable {
         if top + y - area.y < listing.count { select(position: top + y - area.y) }
     }
 
-    func draw(in area: Rect, on grid: inout Grid, isFocused: Bool) {
+    func draw(in area: Rect, on grid: inout Grid, isFocused: Bool, examiner: Examiner) {
         guard !area.isEmpty else { return }
         self.area = area
         let position = position ?? 0
@@ -62,7 +62,8 @@ package final class RowList: Scrollable {
         for (index, (row, text)) in rows.enumerated() {
             var line = area.row(index)
             grid.draw(Line(row.id == selectedID ? ">" : "", .heading), in: line.takeLeft(1))
-            columns.draw(row, text, in: line, on: &grid)
+            if examiner.marksRows { grid.draw(Line(examiner.isRejected(row) ? "x" : "", .bad), in: line.takeLeft(1)) }
+            columns.draw(row, text, diagnosis: examiner.diagnosis(of: row), in: line, on: &grid)
             if row.id == selectedID, isFocused { grid.highlight(area.row(index), .selection) }
         }
     }

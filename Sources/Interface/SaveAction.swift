@@ -25,8 +25,7 @@ extension Inspector {
         present(
             Prompt(" save \(rows) to: ") { [unowned self] name in
                 guard !name.isEmpty else { return }
-                let home = name.hasPrefix("~/") ? environment("HOME") : nil
-                save(ids, to: home.map { $0 + name.dropFirst() } ?? name, overwrite: false)
+                save(ids, to: expandingHome(name), overwrite: false)
             })
     }
 
@@ -50,6 +49,11 @@ extension Inspector {
                 })
         }
     }
+}
+
+/// Reads a leading `~/` as a shell does.
+func expandingHome(_ path: String) -> String {
+    (path.hasPrefix("~/") ? environment("HOME") : nil).map { $0 + path.dropFirst() } ?? path
 }
 
 /// A question that one key answers: `y`, or any other for no.

@@ -35,5 +35,5 @@ extension Inspector {
 
 extension Array where Element: Equatable {
     /// Goes round at the end, and starts at the first for a stranger.
-    fileprivate func element(after element: Element) -> Element? { drop { $0 != element }.dropFirst().first ?? first }
+    func element(after element: Element) -> Element? { drop { $0 != element }.dropFirst().first ?? first }
 }

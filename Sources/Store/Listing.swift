@@ -31,13 +31,13 @@ package final class Listing {
         return low
     }
 
-    /// The position of the first failure after `position`; -1 searches from the top.
-    package func nextFailure(after position: Int) -> Int? {
-        ids.indices.dropFirst(max(min(position, count) + 1, 0)).first(where: isFailure)
+    /// The position of the first failure after `position`; -1 searches from the top. Rows that `also` picks count too.
+    package func nextFailure(after position: Int, also: ((Row) -> Bool)? = nil) -> Int? {
+        ids.indices.dropFirst(max(min(position, count) + 1, 0)).first { isFailure(at: $0, also: also) }
     }
 
-    package func previousFailure(before position: Int) -> Int? {
-        ids.indices.prefix(max(position, 0)).last(where: isFailure)
+    package func previousFailure(before position: Int, also: ((Row) -> Bool)? = nil) -> Int? {
+        ids.indices.prefix(max(position, 0)).last { isFailure(at: $0, also: also) }
     }
 
     /// Takes in what the store has recorded since the last call. Returns whether any position may have changed.
@@ -81,5 +81,8 @@ package final class Listing {
     }
 
     private func precedes(_ a: UInt32, _ b: UInt32) -> Bool { (times[Int(a)], a) < (times[Int(b)], b) }
-    private func isFailure(at position: Int) -> Bool { marks[Int(ids[position])] == .failed }
+
+    private func isFailure(at position: Int, also: ((Row) -> Bool)?) -> Bool {
+        marks[Int(ids[position])] == .failed || also.flatMap { row(at: position).map($0) } == true
+    }
 }

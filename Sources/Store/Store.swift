@@ -51,6 +51,7 @@ package final class Store: ExchangeSink, Sendable {
         var openConnections: [Int: Connection] = [:]
         var exchangePlaces = Pages(blank: Place(nil))
         var connectionPlaces = Pages(blank: Place(nil))
+        var handshakes = HandshakeIndex()
     }
 
     private struct Writer: ~Copyable, @unchecked Sendable {
@@ -82,6 +83,7 @@ package final class Store: ExchangeSink, Sendable {
                 }
                 state.exchangePlaces[row.id] = place
                 state.openConnections[row.connectionID] = connection
+                if row.isTLS { state.handshakes.note(exchange, on: connection) }
                 Self.put(row, subject: text.upTo(subjectLength), remark: text.from(subjectLength), in: &state)
             }
         }
@@ -134,6 +136,11 @@ package final class Store: ExchangeSink, Sendable {
     package func row(_ id: Int) -> Row? {
         let row = state.withLock { $0.rows[id] }
         return row.id == 0 ? nil : row
+    }
+
+    /// `read` runs under the store's lock.
+    package func handshakes<Answer: Sendable>(_ read: (borrowing HandshakeIndex) -> Answer) -> Answer {
+        state.withLock { read($0.handshakes) }
     }
 
     package func text(of row: Row) -> RowText {

@@ -34,6 +34,8 @@ enum ChainTree {
         return lines
     }
 
+    static func name(of der: [UInt8]) -> String { Certificate.parse(der)?.name ?? "something that is no certificate" }
+
     /// Deeper levels share one margin, so that the fields of a long chain keep their room.
     private static func margin(_ depth: Int) -> Int { min(depth, 4) * 2 }
 

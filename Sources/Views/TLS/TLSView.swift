@@ -2,9 +2,24 @@ import Model
 import Screen
 import Trust
 
-/// The TLS tab: the verdict, the evidence from the wire, the session and the chain. Words carry every meaning.
+/// The TLS tab: the diagnosis, the verdict, the evidence, the session and the chains. Words carry every meaning.
 package enum TLSView {
-    package static func document(_ exchange: Exchange, _ connection: Connection, judge: ChainJudge) -> Document {
+    /// What other connections tell about this one.
+    package struct Findings {
+        var diagnosis: Diagnosis?
+        /// The row whose handshake showed the chain of a resumed connection.
+        var chainRow: Int?
+
+        package init(diagnosis: Diagnosis? = nil, chainRow: Int? = nil) {
+            self.diagnosis = diagnosis
+            self.chainRow = chainRow
+        }
+    }
+
+    package static func document(
+        _ exchange: Exchange, _ connection: Connection, judge: ChainJudge, findings: Findings = Findings()
+    ) -> Document {
+        let transport = VerdictLines.lines(of: TransportVerdict(exchange, on: connection, policy: judge.client.policy))
         guard let tls = connection.tls else {
             // Only rows from HAR lack a client address.
             let scheme = exchange.url(on: connection)?.prefix { $0 != ":" }.lowercased()
@@ -12,56 +27,49 @@ package enum TLSView {
                 connection.client == nil && (scheme == "https" || scheme == "wss")
                 ? Line("Not recorded", .heading).adding("  a HAR file holds no handshake and no chain")
                 : Line("No TLS", .heading).adding("  this exchange was not encrypted, so there is no chain")
-            return LinesDocument([line.hanging(2)])
+            return LinesDocument([line.hanging(2)] + transport)
         }
         let verdict = judge.verdict(for: connection)
-        var lines = verdict.map { self.lines(of: $0, at: tls.started) } ?? [absence(in: tls)]
-        lines += evidence(exchange, tls) + session(tls)
-        if let verdict { lines += ChainTree.lines("Server's chain", sent: tls.chains.server, path: verdict.path) }
-        if !tls.chains.client.isEmpty {
-            lines += ChainTree.lines("Client's chain", sent: tls.chains.client, path: nil)
+        var lines = findings.diagnosis.map(lines(of:)) ?? []
+        if let verdict {
+            lines += VerdictLines.lines(of: verdict, by: judge.client, at: tls.started.seconds)
+        } else {
+            lines.append(absence(in: tls, chainRow: findings.chainRow))
         }
+        lines += evidence(exchange, tls) + session(tls) + transport + MutualTLS.lines(tls)
+        if let verdict { lines += ChainTree.lines("Server's chain", sent: tls.chains.server, path: verdict.path) }
         return LinesDocument(lines)
     }
 
     /// A few words for a status line; nil if no chain was seen.
     package static func summary(_ connection: Connection, _ judge: ChainJudge) -> Line? {
         judge.verdict(for: connection).map {
-            $0.isAccepted ? Line("chain trusted", .good) : Line("chain rejected: \($0.reason.rawValue)", .bad)
+            guard judge.client.isDefault else { return VerdictLines.outcome($0, by: judge.client.profile.rawValue) }
+            return $0.isAccepted ? Line("chain trusted", .good) : Line("chain rejected: \($0.reason.rawValue)", .bad)
         }
     }
 
     /// A label in a column of its own, with the value wrapping beside it.
-    static func field(_ label: String, _ value: String, _ role: Role = .text, indent: Int = 0) -> Line {
+    package static func field(_ label: String, _ value: String, _ role: Role = .text, indent: Int = 0) -> Line {
         let column = String(repeating: " ", count: indent) + padded(label)
         return Line(column, .label).adding(value, role).hanging(column.count)
     }
 
-    private static func padded(_ label: String) -> String {
+    static func padded(_ label: String) -> String {
         label + String(repeating: " ", count: max(9 - label.count, 1))
     }
 
-    private static func lines(of verdict: Verdict, at time: Timestamp) -> [Line] {
-        let headline =
-            verdict.isAccepted ? Line("Chain trusted", .good) : Line("Chain rejected: \(verdict.reason.rawValue)", .bad)
-        var lines = [headline.adding("  by OpenSSL's rules, at \(utcText(seconds: time.seconds))", .dim).hanging(2)]
-        for step in verdict.steps {
-            let result =
-                switch step.result {
-                case .pass: Line("  pass  ", .good)
-                case .fail: Line("  FAIL  ", .bad)
-                case .skip: Line("  skip  ", .dim)
-                }
-            let start = result.adding(padded(step.name), .label).adding(" ")
-            lines.append(start.adding(step.detail).hanging(start.text.count))
-        }
-        return verdict.isAccepted ? lines : lines + [field("Fix", verdict.fix)]
+    private static func lines(of diagnosis: Diagnosis) -> [Line] {
+        let headline = Line("Diagnosis  ", .heading).adding(diagnosis.summary, diagnosis.cause == .spare ? .text : .bad)
+        return [headline.hanging(2)] + diagnosis.reasons.map { Line("  - ", .dim).adding($0).hanging(4) } + [Line()]
     }
 
-    private static func absence(in tls: TLSSession) -> Line {
+    private static func absence(in tls: TLSSession, chainRow: Int?) -> Line {
         let why =
             if tls.isResumed {
-                "the session was resumed, so the server sent no certificate"
+                "the session was resumed, so the server sent no certificate; "
+                    + (chainRow.map { "row \($0) has this client's last full handshake with the host, and its chain" }
+                        ?? "no earlier handshake in the capture shows it")
             } else if tls.version == nil {
                 "the capture holds no ServerHello"
             } else if tls.versionName == "1.3", tls.keyProblem != nil {
@@ -95,15 +103,11 @@ package enum TLSView {
     private static func session(_ tls: TLSSession) -> [Line] {
         let version = tls.versionName.map { $0.hasPrefix("SSL") ? $0 : "TLS " + $0 } ?? "not negotiated"
         let offer = tls.offeredALPN.isEmpty ? "" : "  (offered: \(tls.offeredALPN.joined(separator: ", ")))"
-        var lines = [
+        return [
             field("Version", version + (tls.isResumed ? ", resumed" : "")),
             field("Cipher", tls.cipher ?? "not negotiated"),
             field("SNI", tls.sni ?? "none"),
             field("ALPN", tls.alpn ?? "none seen").adding(offer, .dim),
         ]
-        if tls.certificateRequest != nil, tls.chains.client.isEmpty {
-            lines.append(field("Client", "was asked for a certificate; none was seen", .warning))
-        }
-        return lines
     }
 }

@@ -33,7 +33,7 @@ import Testing
         try terminal.press("3")
         try terminal.wait(for: "[3 TLS]", "Chain trusted")
         try terminal.press("]")
-        try terminal.wait(for: ">  8 !TLS", "[3 TLS]", "unknown_ca (48) from the client")
+        try terminal.wait(for: ">  8 !TLS", "[3 TLS]", "Diagnosis  client sent unknown_ca")
         try terminal.press("q")
         try terminal.wait(for: "$PINHOLE demo")
         try expectRestored(terminal)

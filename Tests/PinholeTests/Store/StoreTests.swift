@@ -138,8 +138,10 @@ import Testing
         #expect((0...300).compactMap(listing.id) == expected.map(\.id))
         #expect(expected.map { listing.position(of: $0.id) } == Array(0..<300))
         let failures = expected.indices.filter { expected[$0].isFailure }
-        #expect(Array(sequence(first: -1, next: listing.nextFailure).dropFirst()) == failures)
-        #expect(Array(sequence(first: 300, next: listing.previousFailure).dropFirst()) == failures.reversed())
+        #expect(Array(sequence(first: -1, next: { listing.nextFailure(after: $0) }).dropFirst()) == failures)
+        #expect(
+            Array(sequence(first: 300, next: { listing.previousFailure(before: $0) }).dropFirst())
+                == failures.reversed())
         #expect(store.status.failures == failures.count)
     }
 

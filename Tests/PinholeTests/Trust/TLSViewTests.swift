@@ -27,6 +27,11 @@ import Views
             SNI      api.example.com
             ALPN     h2
 
+            App Transport Security would allow this connection  emulated, chain aside
+              pass  version   1.3; the minimum is 1.2
+              pass  secrecy   the key exchange is ephemeral
+              pass  cipher    TLS_AES_128_GCM_SHA256
+
             Server's chain  2 certificates sent
             api.example.com  leaf
               Subject  O=Pinhole Test, CN=api.example.com

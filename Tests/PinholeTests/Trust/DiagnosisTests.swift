@@ -1,0 +1,93 @@
+import Model
+import Store
+import Testing
+import Trust
+
+@Suite struct DiagnosisTests {
+    private func cause(
+        _ chain: String? = "leaf+inter", roots: String = "root", host: String = TestPKI.host, idle: Int = 0,
+        code: Problem.Code = .closedAfterHandshake, alert: (Side, UInt8)? = nil, answeredAt row: Int? = nil
+    ) throws -> Diagnosis.Cause? {
+        var connection = FixedChains.connection(try chain.map(FixedChains.chain) ?? [], host: host)
+        let start = connection.opened
+        connection.closure = .init(side: .client, isReset: false, time: Timestamp(seconds: FixedChains.time + idle))
+        connection.tls?.alert = alert.map { TLSAlert(sender: $0, code: $1, time: start) }
+        var exchange = Exchange(id: 1, started: start)
+        exchange.problems = [Problem(alert == nil ? code : .tlsAlert, "")]
+        var history = Diagnosis.History()
+        history.answerWithThisChain = row
+        let shown = try FixedChains.judge(roots).verdict(for: connection)
+        return Diagnosis(exchange, on: connection, shown: shown, history: history)?.cause
+    }
+
+    @Test func aPinIsBlamedOnlyWhenAllElseIsRuledOut() throws {
+        #expect(try cause() == .pin)
+        #expect(try cause(host: "other.test") == .host)
+        #expect(try cause("expired+inter") == .dates)
+        #expect(try cause(nil) == .unknown)
+        #expect(try cause(answeredAt: 2) == .spare)
+        #expect(try cause(idle: 10) == .spare)
+        #expect(try cause(roots: "old-root") == .pin)
+        #expect(try cause(roots: "old-root", code: .handshakeAbandoned) == .chain)
+        #expect(try cause(code: .truncated) == nil)
+    }
+
+    @Test func alertsAreReadBySender() throws {
+        #expect(try cause(alert: (.client, 48)) == .chain)
+        #expect(try cause(alert: (.client, 46)) == .pin)
+        #expect(try cause(roots: "old-root", alert: (.client, 46)) == .chain)
+        #expect(try cause(alert: (.server, 116)) == .clientCertificate)
+        #expect(try cause(alert: (.server, 70)) == .negotiation)
+    }
+
+    @Test func theListTellsASpareConnectionFromAPinByItsNeighbours() throws {
+        let bench = try Bench(width: 90, height: 24)
+        let address = try #require(IPAddress("192.0.2.1"))
+        func add(_ id: Int, isAnswered: Bool, isResumed: Bool = false) throws {
+            var connection = FixedChains.connection(isResumed ? [] : try FixedChains.chain("leaf+inter"))
+            (connection.id, connection.client) = (id, Endpoint(address, port: 1))
+            connection.closure = .init(side: .client, isReset: false, time: connection.opened)
+            connection.tls?.isResumed = isResumed
+            var exchange = Exchange(id: id, started: connection.opened)
+            exchange.isOpen = false
+            exchange.response = isAnswered ? Message(head: Head(version: .http11), started: connection.opened) : nil
+            exchange.problems = isAnswered ? [] : [Problem(.closedAfterHandshake, "closed")]
+            bench.store.record(exchange, on: connection)
+        }
+        try add(1, isAnswered: false)
+        #expect(bench.screen.contains("Diagnosis  closed after handshake: likely a pin"))
+        try add(2, isAnswered: true)
+        #expect(bench.screen.contains("api.example.com  closed after handshake: likely a spare connection"))
+        #expect(bench.screen.contains("with the same chain (row 2)"))
+        for id in 3...100 { try add(id, isAnswered: true, isResumed: true) }
+        #expect(bench.store.handshakes { $0.chainSource(of: 100)?.row } == 2)
+    }
+
+    @Test func certificateRequestsAreReadInBothForms() {
+        let name: [UInt8] = [0x30, 13, 0x31, 11, 0x30, 9, 6, 3, 0x55, 4, 3, 0x0C, 2, 0x43, 0x41]
+        let (schemes, names): ([UInt8], [UInt8]) = ([0, 4, 4, 3, 8, 4], [0, 17, 0, 15] + name)
+        let forms: [(UInt16, [UInt8])] = [
+            (0x0303, [[1, 64], schemes, names].flatMap(\.self)),
+            (0x0304, [[0, 0, 33, 0, 13, 0, 6], schemes, [0, 47, 0, 19], names].flatMap(\.self)),
+        ]
+        for (version, body) in forms {
+            let request = CertificateRequest(body, version: version)
+            #expect(request?.authorities == ["CN=CA"])
+            #expect(request?.algorithms == ["ecdsa_sha256", "rsa_pss_rsae_sha256"])
+            for cut in body.indices { #expect(CertificateRequest(Array(body[..<cut]), version: version) == nil) }
+        }
+    }
+
+    @Test func transportSecurityNamesWhatFails() {
+        func failures(_ version: UInt16, _ suite: String) -> [String]? {
+            var connection = FixedChains.connection([])
+            connection.tls?.version = version
+            connection.tls?.cipher = suite
+            return TransportVerdict(Exchange(id: 1, started: connection.opened), on: connection, policy: nil)?
+                .checks.filter { $0.result == .fail }.map(\.name)
+        }
+        #expect(failures(0x0304, "TLS_AES_128_GCM_SHA256") == [])
+        #expect(failures(0x0303, "TLS_DHE_RSA_WITH_AES_128_GCM_SHA256") == ["secrecy"])
+        #expect(failures(0x0301, "TLS_RSA_WITH_RC4_128_SHA") == ["version", "secrecy", "cipher"])
+    }
+}
