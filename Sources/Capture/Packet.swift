@@ -8,6 +8,8 @@ package struct Packet {
     package var bytes: ByteView
     /// The length on the wire, of which `bytes` may be only the start.
     package var originalLength: Int
+    /// The first pcapng comment.
+    package var comment = ByteView.empty
 
     package init(time: Timestamp, linkType: Int, bytes: ByteView, originalLength: Int) {
         self.time = time

@@ -135,6 +135,7 @@ package final class JSONLines: RowFormat {
         json.append(json: connection.client?.description)
         json.append(",\"server\":")
         json.append(json: connection.server?.description)
+        if let address = connection.upstream?.address { json.append(text: ",\"upstream\":\"\(address)\"") }
         let endpoints = json.view.array
         json.removeAll()
         json.append(",\"tls\":")
@@ -142,6 +143,13 @@ package final class JSONLines: RowFormat {
         cache[slot] = Shared(
             id: connection.id, revision: connection.revision, endpoints: endpoints, tls: json.view.array)
         return slot
+    }
+
+    private func write(chain: [[UInt8]], to json: inout ByteBuffer) {
+        json.append(array: chain) { json, certificate in
+            certificate.withView(digest.update)
+            json.append(json: digest.finish().hex())
+        }
     }
 
     private func write(_ tls: TLSSession, of connection: Connection, to json: inout ByteBuffer) {
@@ -156,9 +164,10 @@ package final class JSONLines: RowFormat {
         json.append(",\"resumed\":")
         json.append(json: tls.isResumed)
         json.append(",\"chain\":")
-        json.append(array: tls.chains.server) { json, certificate in
-            certificate.withView(digest.update)
-            json.append(json: digest.finish().hex())
+        write(chain: tls.chains.server, to: &json)
+        if !tls.presentedChain.isEmpty {
+            json.append(",\"presented_chain\":")
+            write(chain: tls.presentedChain, to: &json)
         }
         if let alert = tls.alert {
             json.append(text: ",\"alert\":{\"from\":\"\(alert.sender.name)\",\"name\":\"\(alert.name)\"}")

@@ -27,6 +27,7 @@ package struct Connection: Sendable {
     /// The `host:port` that CONNECT or SOCKS asked for.
     package var tunnelTarget: String?
     package var tls: TLSSession?
+    package var upstream: Upstream?
     package var isQUIC = false
 
     package init(id: Int, client: Endpoint?, server: Endpoint?, opened: Timestamp) {
@@ -36,9 +37,10 @@ package struct Connection: Sendable {
         self.opened = opened
     }
 
-    /// The name that the server's certificate has to match: the SNI, else the tunnel's host, else the address.
+    /// The name that the server's certificate has to match: the one that the proxy asked for, else the SNI, else the
+    /// tunnel's host, else the address.
     package var serverName: String? {
-        tls?.sni ?? tunnelTarget.map { Authority($0).host } ?? server?.address.description
+        upstream?.host ?? tls?.sni ?? tunnelTarget.map { Authority($0).host } ?? server?.address.description
     }
 }
 

@@ -44,5 +44,12 @@
         self.port = port
     }
 
+    /// From `1.2.3.4:80` or `[::1]:80`.
+    package init?(_ text: String) {
+        let parts = Authority(text)
+        guard let address = IPAddress(parts.host), let port = parts.port else { return nil }
+        self.init(address, port: port)
+    }
+
     @usableFromInline package var description: String { address.isV4 ? "\(address):\(port)" : "[\(address)]:\(port)" }
 }

@@ -12,6 +12,8 @@ package struct TLSSession: Sendable {
     package var clientRandom: [UInt8] = []
     /// The DER certificates that each side sent, leaf first; empty if none were seen.
     package var chains = Sides<[[UInt8]]>([])
+    /// What pinhole's proxy showed the client. `chains.server` is then the real server's.
+    package var presentedChain: [[UInt8]] = []
     /// The body of the server's CertificateRequest.
     package var certificateRequest: [UInt8]?
     /// The first alert that was not an orderly close.

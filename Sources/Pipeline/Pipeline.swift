@@ -40,7 +40,11 @@ package final class Pipeline {
         case .packet(let packet):
             packetCount += 1
             switch dissector.transport(of: packet) {
-            case .tcp(let segment): tcp.receive(segment)
+            case .tcp(let segment):
+                tcp.receive(segment)
+                if !packet.comment.isEmpty, let note = ProxyNote(comment: packet.comment) {
+                    recorder.apply(note, from: segment.source)
+                }
             case .udp(let udp): quic.receive(udp.payload, from: udp.source, to: udp.destination, at: udp.time)
             case nil: break
             }

@@ -126,7 +126,21 @@ extension Connection: Archived {
         archive.field(&closure)
         archive.field(&tunnelTarget)
         archive.field(&tls)
+        archive.field(&upstream)
         archive.field(&isQUIC)
+    }
+}
+
+extension Upstream: Archived {
+    static var blank: Self { Self(host: "") }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&host)
+        archive.field(&address)
+        archive.share(&chain)
+        archive.field(&version)
+        archive.field(&cipher)
+        archive.field(&isPassedThrough)
     }
 }
 
@@ -163,6 +177,7 @@ extension TLSSession: Archived {
         archive.bytes(&clientRandom)
         archive.share(&chains.client)
         archive.share(&chains.server)
+        archive.share(&presentedChain)
         archive.field(&certificateRequest)
         archive.field(&alert)
         archive.field(&keyProblem)

@@ -148,6 +148,7 @@ final class TLSDecoder: StreamConsumer {
 
     /// Why no secret could help.
     private var obstacle: String? {
+        if conversation.connection.upstream?.isPassedThrough == true { return "the proxy let it through undecrypted" }
         guard handshake.clientHello != nil, let hello = handshake.serverHello, let suite = handshake.suite else {
             let absent = handshake.clientHello == nil ? "ClientHello" : "ServerHello"
             return

@@ -9,6 +9,7 @@ enum PcapngBlock {
     static let enhancedPacket = 6
     static let secrets = 10
 
+    static let commentOption = 1
     static let byteOrderMagic = 0x1A2B_3C4D
     /// "TLSK": the secrets are a key log.
     static let keyLogSecrets = 0x544C_534B
@@ -55,7 +56,9 @@ final class PcapngReader: CaptureReader {
             case PcapngBlock.enhancedPacket, PcapngBlock.obsoletePacket:
                 let source = try interface(type == PcapngBlock.enhancedPacket ? order.u32(body, 0) : order.u16(body, 0))
                 latest = source.time(ofTicks: UInt64(order.u32(body, 4)) << 32 | UInt64(order.u32(body, 8)))
-                return packet(body.slice(20, order.u32(body, 12)), length: order.u32(body, 16), from: source)
+                let captured = order.u32(body, 12)
+                let comment = option(PcapngBlock.commentOption, in: body.from(20 + (captured + 3) & ~3))
+                return packet(body.slice(20, captured), length: order.u32(body, 16), from: source, comment: comment)
             case PcapngBlock.simplePacket:
                 let (source, length) = (try interface(0), order.u32(body, 0))
                 let captured = source.snapLength == 0 ? length : min(length, source.snapLength)
@@ -69,8 +72,22 @@ final class PcapngReader: CaptureReader {
         return nil
     }
 
-    private func packet(_ bytes: ByteView, length: Int, from source: Interface) -> CaptureRecord {
-        .packet(Packet(time: latest, linkType: source.linkType, bytes: bytes, originalLength: length))
+    private func packet(_ bytes: ByteView, length: Int, from source: Interface, comment: ByteView? = nil)
+        -> CaptureRecord
+    {
+        var packet = Packet(time: latest, linkType: source.linkType, bytes: bytes, originalLength: length)
+        packet.comment = comment ?? .empty
+        return .packet(packet)
+    }
+
+    private func option(_ wanted: Int, in options: ByteView) -> ByteView? {
+        var rest = options
+        while case let code = order.u16(rest, 0), code != 0 {
+            let length = order.u16(rest, 2)
+            if code == wanted { return rest.slice(4, length) }
+            rest = rest.from(4 + (length + 3) & ~3)
+        }
+        return nil
     }
 
     private func nextBlock() throws(Failure) -> (type: Int, body: ByteView)? {
@@ -101,18 +118,12 @@ final class PcapngReader: CaptureReader {
     private func interface(from body: ByteView) -> Interface {
         let (resolution, offset) = (9, 14)
         var interface = Interface(linkType: order.u16(body, 0), snapLength: order.u32(body, 4))
-        var options = body.from(8)
-        while case let code = order.u16(options, 0), code != 0 {
-            let length = order.u16(options, 2)
-            if code == resolution {
-                let exponent = Int(options[4] & 0x7F)
-                let isBinary = options[4] & 0x80 != 0
-                interface.ticksPerSecond =
-                    isBinary ? 1 << min(exponent, 63) : (0..<min(exponent, 19)).reduce(1) { p, _ in p * 10 }
-            }
-            if code == offset { interface.offsetSeconds = order.i64(options, 4) }
-            options = options.from(4 + (length + 3) & ~3)
+        if let unit = option(resolution, in: body.from(8))?[0] {
+            let (exponent, isBinary) = (Int(unit & 0x7F), unit & 0x80 != 0)
+            interface.ticksPerSecond =
+                isBinary ? 1 << min(exponent, 63) : repeatElement(10, count: min(exponent, 19)).reduce(1, *)
         }
+        interface.offsetSeconds = option(offset, in: body.from(8)).map { order.i64($0, 0) } ?? 0
         return interface
     }
 }

@@ -24,7 +24,7 @@ package struct PcapngWriter: Sendable {
 
     package mutating func append(_ packet: Packet, to output: inout ByteBuffer) {
         let interface = interface(for: packet.linkType, describingTo: &output)
-        output.append(block: PcapngBlock.enhancedPacket, words: 5, data: packet.bytes) {
+        output.append(block: PcapngBlock.enhancedPacket, words: 5, data: packet.bytes, comment: packet.comment) {
             $0.append(word: interface)
             $0.append(word: packet.time.nanoseconds >> 32)
             $0.append(word: packet.time.nanoseconds)
@@ -59,15 +59,26 @@ extension ByteBuffer {
 
     /// `fields` appends `words` 32-bit words, which `data` follows.
     fileprivate mutating func append(
-        block type: Int, words: Int, data: ByteView = .empty, fields: (inout ByteBuffer) -> Void
+        block type: Int, words: Int, data: ByteView = .empty, comment: ByteView = .empty,
+        fields: (inout ByteBuffer) -> Void
     ) {
-        let padding = -data.count & 3
-        let length = 12 + 4 * words + data.count + padding
+        let optionsSize = comment.isEmpty ? 0 : 8 + (comment.count + 3) & ~3
+        let length = 12 + 4 * words + (data.count + 3) & ~3 + optionsSize
         append(word: type)
         append(word: length)
         fields(&self)
-        append(data)
-        append(ByteView("\0\0\0").upTo(padding))
+        append(padded: data)
+        if !comment.isEmpty {
+            append(integer: UInt16(PcapngBlock.commentOption))
+            append(integer: UInt16(truncatingIfNeeded: comment.count))
+            append(padded: comment)
+            append(word: 0)
+        }
         append(word: length)
+    }
+
+    private mutating func append(padded bytes: ByteView) {
+        append(bytes)
+        append(ByteView("\0\0\0").upTo(-bytes.count & 3))
     }
 }

@@ -8,6 +8,8 @@ package final class Conversation: Unfinished {
     package var unreadable = Sides<Problem?>(nil)
     /// The layer below broke the connection off.
     package var fault: Problem?
+    /// The proxy could not use the server. The next exchange to end takes this problem.
+    var upstreamFailure: Problem?
     package private(set) var hasExchanges = false
     /// The connection's own row, whose number passes to its first exchange.
     private var ownRow: Exchange?
@@ -17,6 +19,7 @@ package final class Conversation: Unfinished {
         self.recorder = recorder
         self.isFromStart = isFromStart
         connection = Connection(id: recorder.nextConnectionID(), client: client, server: server, opened: opened)
+        if let client, !recorder.proxied.isEmpty, recorder.proxied[client] != nil { recorder.proxied[client] = self }
     }
 
     /// A conversation that runs inside this one, between the same endpoints.
@@ -24,6 +27,7 @@ package final class Conversation: Unfinished {
         let inner = Conversation(
             recorder: recorder, client: connection.client, server: connection.server, opened: time, isFromStart: true)
         inner.connection.tunnelTarget = target
+        inner.connection.upstream = connection.upstream
         return inner
     }
 
@@ -53,7 +57,19 @@ package final class Conversation: Unfinished {
         connection.closure = Connection.Closure(side: side, isReset: isReset, time: time)
     }
 
+    func apply(_ note: ProxyNote) {
+        connection.upstream = note.upstream
+        if note.upstream?.isPassedThrough == false { connection.tls?.chains.server = note.upstream?.chain ?? [] }
+        upstreamFailure = note.failure.map { Problem(.upstreamFailed, $0) }
+    }
+
     package func finish() {
+        if let client = connection.client, !recorder.proxied.isEmpty, recorder.proxied[client] ?? nil === self {
+            recorder.proxied[client] = nil
+        }
+        if let upstreamFailure {
+            showAsRow(at: connection.closure?.time ?? connection.opened, problems: [upstreamFailure])
+        }
         guard hasExchanges || ownRow != nil else { return }
         if var row = ownRow.take() {
             row.isOpen = false

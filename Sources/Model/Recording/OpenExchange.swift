@@ -117,6 +117,7 @@ package final class OpenExchange: Unfinished {
     private func recordIfFinished() {
         guard hasEnded.client, hasEnded.server, !isHeldOpen, exchange.isOpen else { return }
         exchange.isOpen = false
+        if let failure = conversation.upstreamFailure.take() { exchange.problems.insert(failure, at: 0) }
         conversation.recorder.sink.record(exchange, on: conversation.connection)
     }
 

@@ -18,6 +18,8 @@ package final class Recorder {
     package let sink: any ExchangeSink
     /// Called with the random of each ClientHello, in TLS or QUIC.
     package var onClientHello: (([UInt8]) -> Void)?
+    /// The innermost conversation of each open connection that the proxy recorded, by its client.
+    var proxied: [Endpoint: Conversation?] = [:]
     private var exchangeCount = 0
     private var connectionCount = 0
     private var changed: [any Unfinished] = []
@@ -35,6 +37,11 @@ package final class Recorder {
     package func nextConnectionID() -> Int {
         connectionCount += 1
         return connectionCount
+    }
+
+    /// Takes a comment of the proxy's on the connection from `client`.
+    package func apply(_ note: ProxyNote, from client: Endpoint) {
+        if note.upstream == nil { proxied[client] = .some(nil) } else { proxied[client]??.apply(note) }
     }
 
     func noteChange(of row: any Unfinished) { changed.append(row) }

@@ -131,7 +131,11 @@ final class Handshake {
             problem = Problem(.malformed, "the \(side.name)'s Certificate message cannot be read")
             return
         }
-        if !chain.isEmpty { conversation.connection.tls?.chains[side] = chain }
+        if side == .server, conversation.connection.upstream?.isPassedThrough == false {
+            conversation.connection.tls?.presentedChain = chain
+        } else if !chain.isEmpty {
+            conversation.connection.tls?.chains[side] = chain
+        }
     }
 
     /// RFC 8879, 4.

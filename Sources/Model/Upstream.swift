@@ -1,0 +1,68 @@
+/// The real server behind a connection that went through pinhole's proxy.
+package struct Upstream: Equatable, Sendable {
+    /// The name that its certificate has to match.
+    package var host: String
+    /// Nil if it was never reached.
+    package var address: Endpoint?
+    package var chain: [[UInt8]] = []
+    package var version: String?
+    package var cipher: String?
+    /// The client's TLS went to it undecrypted.
+    package var isPassedThrough = false
+
+    package init(host: String) { self.host = host }
+}
+
+/// What the proxy knows of a connection and its packets cannot show. It travels as a pcapng packet comment, so that a
+/// saved file says the same. docs/saving.md has the format.
+package struct ProxyNote: Equatable {
+    private static var heading: StaticString { "pinhole proxy 1\n" }
+
+    /// Nil in the note that opens a connection.
+    package var upstream: Upstream?
+    /// Why the server could not be used.
+    package var failure: String?
+
+    package init(_ upstream: Upstream? = nil, failure: String? = nil) {
+        self.upstream = upstream
+        self.failure = failure
+    }
+
+    /// Nil for any other comment. Lines that a later release adds are passed over.
+    package init?(comment: ByteView) {
+        guard comment.hasPrefix(Self.heading) else { return nil }
+        comment.forEachItem(separator: .lineFeed) { line in
+            let space = line.find(.space) ?? line.count
+            let value = line.from(space + 1).string
+            switch line.upTo(space).string {
+            case "host": upstream = Upstream(host: value)
+            case "address": upstream?.address = Endpoint(value)
+            case "version": upstream?.version = value
+            case "cipher": upstream?.cipher = value
+            case "certificate": upstream?.chain.append(Array(Data(base64Encoded: value) ?? Data()))
+            case "passthrough": upstream?.isPassedThrough = true
+            case "failure": failure = value
+            default: break
+            }
+        }
+    }
+
+    /// At most the 65,535 bytes of a pcapng option: certificates that do not fit are left out.
+    package var comment: String {
+        let facts = [
+            ("host", upstream?.host), ("address", upstream?.address?.description), ("version", upstream?.version),
+            ("cipher", upstream?.cipher), ("passthrough", upstream?.isPassedThrough == true ? "yes" : nil),
+            ("failure", failure),
+        ]
+        var text = Self.heading.description
+        for case (let name, let value?) in facts {
+            text += "\(name) \(String(decoding: value.utf8.prefix(1000), as: UTF8.self).escapingControls)\n"
+        }
+        for certificate in upstream?.chain ?? [] {
+            let line = "certificate \(Data(certificate).base64EncodedString())\n"
+            guard text.utf8.count + line.utf8.count <= 65535 else { break }
+            text += line
+        }
+        return text
+    }
+}
