@@ -2,3 +2,4 @@
 #include "ciphers.h"
 #include "client.h"
 #include "x509.h"
+#include "minting.h"

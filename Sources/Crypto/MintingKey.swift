@@ -1,0 +1,59 @@
+import COpenSSL
+import Platform
+
+/// A private key that certificates are made for or signed with. It is only read, which is safe from any thread.
+package final class MintingKey: @unchecked Sendable {
+    let pointer: OpaquePointer
+
+    /// A new P-256 key.
+    package init?() {
+        guard let key = ph_generate_p256_key() else { return nil }
+        pointer = key
+    }
+
+    /// Nil for a damaged or encrypted key: no passphrase is asked for.
+    package init?(pem: [UInt8]) {
+        defer { ERR_clear_error() }
+        let key = pem.withView { text in
+            let input = BIO_new_mem_buf(text.base, Int32(clamping: text.count))
+            defer { BIO_free(input) }
+            return PEM_read_bio_PrivateKey(input, nil, { _, _, _, _ in -1 }, nil)
+        }
+        let context = key.flatMap { EVP_PKEY_CTX_new($0, nil) }
+        defer { EVP_PKEY_CTX_free(context) }
+        // A changed digit still parses, but leaves the private and public halves at odds.
+        guard let key, EVP_PKEY_pairwise_check(context) == 1 else {
+            EVP_PKEY_free(key)
+            return nil
+        }
+        pointer = key
+    }
+
+    deinit { EVP_PKEY_free(pointer) }
+
+    /// PKCS #8, unencrypted.
+    package var der: [UInt8] {
+        let info = EVP_PKEY2PKCS8(pointer)
+        defer { PKCS8_PRIV_KEY_INFO_free(info) }
+        return encoding { i2d_PKCS8_PRIV_KEY_INFO(info, $0) }
+    }
+
+    package var pem: String { pemBlock("PRIVATE KEY", der) }
+
+    /// The DER SubjectPublicKeyInfo.
+    package var spki: [UInt8] { encoding { i2d_PUBKEY(pointer, $0) } }
+}
+
+/// RFC 7468's strict form.
+package func pemBlock(_ label: String, _ der: [UInt8]) -> String {
+    let text = Data(der).base64EncodedString(options: [.lineLength64Characters, .endLineWithLineFeed])
+    return "-----BEGIN \(label)-----\n\(text)\n-----END \(label)-----\n"
+}
+
+/// What one of OpenSSL's `i2d` functions writes; empty if it fails.
+func encoding(_ write: (UnsafeMutablePointer<UnsafeMutablePointer<UInt8>?>) -> Int32) -> [UInt8] {
+    var encoded: UnsafeMutablePointer<UInt8>?
+    defer { ph_openssl_free(encoded) }
+    let length = write(&encoded)
+    return length > 0 ? ByteView(encoded, count: Int(length)).array : []
+}
