@@ -34,8 +34,8 @@ package struct Action: Sendable {
     package static let groups: [(title: String, actions: [Action])] = [
         ("Move", movement),
         ("Panes", panes),
-        ("Act", [workbench, save]),
-        ("View", view + [help]),
+        ("Act", [workbench, passThrough, save]),
+        ("View", view + [output, help]),
     ]
 
     package static let all = groups.flatMap(\.actions)

@@ -36,6 +36,10 @@ extension Inspector {
 
     private func activity(barWidth: Int) -> Line {
         var line = Line(list.isFollowing ? " following " : "", .label)
+        if let output {
+            line.runs += Line(" ").runs + output.state.runs
+            return line.adding(" ")
+        }
         guard status.isLoading else { return line }
         guard let total = status.totalBytes, total > 0 else {
             return line.adding(" \(Quantity.size(status.bytesRead)) read ")
@@ -60,11 +64,17 @@ extension Inspector {
             Line(),
             Line(status.isLoading ? "No HTTP or TLS traffic yet." : "No HTTP or TLS traffic was found.", .heading),
         ]
+        if let proxy, status.isLoading { lines = [Line()] + proxy.directions(for: output?.command) }
         lines += status.notices.map { Line($0, .warning) }
         if !status.isLoading, status.notices.isEmpty { lines.append(Line(advice, .dim)) }
         var text = area
         _ = text.takeLeft(1)
         for row in lines.flatMap({ $0.wrapped(to: text.width) }) { grid.draw(row, in: text.takeTop(1)) }
+        guard let output else { return }
+        var rest = area
+        _ = rest.takeTop(text.y - area.y + 1)
+        drawRule(Line("Output ", .heading), in: rest.takeTop(1), on: &grid)
+        output.drawLines(in: rest, on: &grid, showsCursor: false)
     }
 
     /// Help has the lowest rank, so it always fits, but it is shown last.

@@ -14,6 +14,9 @@ package final class Detail {
         didSet { for side in Side.allCases { panes[.body(side)] = nil } }
     }
 
+    /// Of the screen, which decides whether two chains fit side by side.
+    var width = 80 { didSet { if width != oldValue { stale.insert(.tls) } } }
+
     init(_ exchange: Exchange, on connection: Connection, examiner: Examiner, bodyMode: BodyMode) {
         self.exchange = exchange
         self.connection = connection
@@ -57,7 +60,8 @@ package final class Detail {
         case .body(let side): MessageView.body(of: side, exchange, mode: bodyMode)
         case .tls:
             TLSView.document(
-                exchange, connection, judge: examiner.judge, findings: examiner.findings(exchange, connection))
+                exchange, connection, judge: examiner.judge, findings: examiner.findings(exchange, connection),
+                width: width)
         }
     }
 }

@@ -45,7 +45,7 @@ final class Examiner {
 
     /// The chain that the client saw, in this handshake or in the one that it resumed.
     func chain(of connection: Connection) -> [[UInt8]] {
-        (chainRow(of: connection).flatMap(store.detail)?.connection ?? connection).tls?.chains.server ?? []
+        (chainRow(of: connection).flatMap(store.detail)?.connection ?? connection).serverChain
     }
 
     /// Whether the emulated client would reject the chain that the row's own handshake showed.
@@ -65,9 +65,9 @@ final class Examiner {
 
     private func diagnosis(_ exchange: Exchange, _ connection: Connection) -> Diagnosis? {
         guard exchange.problems.contains(where: \.code.endsHandshake) else { return nil }
-        let shown = connection.tls.flatMap {
-            plain.verdict(chain: chain(of: connection), host: connection.serverName, time: $0.started.seconds)
-        }
+        var (chain, host) = (chain(of: connection), connection.serverName)
+        if connection.isIntercepted, let tls = connection.tls { (chain, host) = (tls.presentedChain, tls.sni) }
+        let shown = plain.verdict(chain: chain, host: host, time: connection.chainTime)
         return Diagnosis(exchange, on: connection, shown: shown, history: history(connection))
     }
 

@@ -15,6 +15,8 @@ package final class Inspector {
     package private(set) var tab = Tab.response
     package private(set) var hasQuit = false
     package var saver: (any RowSaver)?
+    package var proxy: ProxyLink?
+    package var output: CommandOutput?
 
     /// The pane that keys go to; nil for the list.
     package var focus: Part? {

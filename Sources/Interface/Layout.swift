@@ -19,6 +19,7 @@ extension Inspector {
         let bottomLine = rest.takeBottom(1)
         grid.drawBar(message ?? hints(width: bottomLine.width), in: bottomLine)
         if let detail {
+            detail.width = bounds.width
             drawNotices(in: &rest, on: &grid)
             drawList(in: rest.takeTop(listHeight(of: rest.height)), on: &grid)
             drawDetail(detail, in: rest, on: &grid)
@@ -76,8 +77,14 @@ extension Inspector {
     }
 
     private func drawRule(above part: Part, in area: Rect, on grid: inout Grid) {
+        drawRule(Line("Body, \(bodyMode) ", focus == part ? .heading : .dim), in: area, on: &grid)
+    }
+
+    func drawRule(_ title: Line, in area: Rect, on grid: inout Grid) {
+        var line = Line("─ ", .dim)
+        line.runs += title.runs
         grid.fill(area, with: "─", .dim)
-        grid.draw(Line("─ ", .dim).adding("Body, \(bodyMode) ", focus == part ? .heading : .dim), in: area)
+        grid.draw(line, in: area)
     }
 
     /// The current tab is in brackets. When the names do not fit, the other tabs show only their numbers.

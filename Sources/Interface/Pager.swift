@@ -23,9 +23,7 @@ package final class Pager: Overlay {
     package func handle(_ input: Input, in inspector: Inspector) {
         switch input {
         case .key("q"), .key(.escape), .key("?"): inspector.dismiss(self)
-        case .key(let key): if let motion = Action.bound(to: key)?.motion { pane.apply(motion) }
-        case .wheel(_, _, let rows): pane.scroll(by: rows)
-        case .click(let x, let y): if pane.area.contains(x: x, y: y) { pane.click(y: y) }
+        default: pane.handle(input)
         }
     }
 }

@@ -48,6 +48,17 @@ package final class Pane: Scrollable {
 
     func click(y: Int) { cursor = place(y - area.y, from: clamped(top)) }
 
+    var isAtEnd: Bool { after(clamped(cursor)) == nil }
+
+    /// Takes the movement keys and the mouse, for an overlay.
+    func handle(_ input: Input) {
+        switch input {
+        case .key(let key): if let motion = Action.bound(to: key)?.motion { apply(motion) }
+        case .wheel(_, _, let rows): scroll(by: rows)
+        case .click(let x, let y): if area.contains(x: x, y: y) { click(y: y) }
+        }
+    }
+
     /// How many rows the document takes at `width`, up to `limit`.
     func height(atWidth width: Int, limit: Int) -> Int {
         resize(to: Rect(x: area.x, y: area.y, width: width, height: area.height))
@@ -70,7 +81,7 @@ package final class Pane: Scrollable {
         }
     }
 
-    private func resize(to area: Rect) {
+    func resize(to area: Rect) {
         if area.width != self.area.width { wrapped = [:] }
         self.area = area
     }

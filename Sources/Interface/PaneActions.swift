@@ -25,7 +25,13 @@ extension Action {
             Action("q", summary: "back, or quit from the list", hint: Hint(text: "quit", rank: 70) { !$0.canGoBack }) {
                 if $0.canGoBack { $0.goBack() } else { $0.quit() }
             },
-            Action(.control("c"), summary: "quit") { $0.quit() },
+            Action(.control("c"), summary: "quit; while a command runs, interrupt it first") {
+                if $0.output?.interrupt() == true {
+                    $0.say("interrupted the command; Ctrl-C again quits")
+                } else {
+                    $0.quit()
+                }
+            },
         ]
 }
 

@@ -41,7 +41,11 @@ struct RowColumns {
             // Where both do not fit, what it means matters more than what happened.
             let words = diagnosis.map { name.width + $0.summary.count <= rest.width ? $0.summary : $0.conclusion }
             let isAlarming = row.isFailure && diagnosis?.cause != .spare
-            return grid.draw(name.adding(words ?? text.detail, isAlarming ? .bad : .dim), in: rest)
+            var line = name.adding(words ?? text.detail, isAlarming ? .bad : .dim)
+            if let pin = diagnosis?.realPin.map({ "  real pin " + $0 }), line.width + pin.count <= rest.width {
+                line.append(pin, .dim)
+            }
+            return grid.draw(line, in: rest)
         }
         _ = rest.takeRight(1)
         let time = row.isOpen ? "…" : Quantity.duration(nanoseconds: row.duration)

@@ -33,6 +33,8 @@ package struct Row: BitwiseCopyable, Sendable {
         compactConnectionID = UInt32(clamping: connection.id)
         compactStatus = UInt16(clamping: exchange.response?.head.status ?? 0)
         problemBits = exchange.problems.reduce(0) { $0 | $1.code.bit }
+        // It was the user's choice, so it is no failure.
+        if connection.upstream?.isPassedThrough == true { problemBits &= ~Problem.Code.noKey.bit }
         methodLength = UInt8(clamping: exchange.request?.head.method.count ?? 0)
         versionCode = exchange.version?.rawValue ?? .max
         hasRequest = exchange.request != nil

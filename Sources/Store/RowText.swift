@@ -34,7 +34,10 @@ extension ByteBuffer {
     mutating func append(textOf row: Row, _ exchange: borrowing Exchange, on connection: borrowing Connection) -> Int {
         guard let head = exchange.request?.head else {
             append(text: connection.serverName ?? "")
-            defer { append(text: exchange.problems.first?.detail ?? "") }
+            let isPassedThrough = connection.upstream?.isPassedThrough == true && !row.isFailure
+            defer {
+                append(text: isPassedThrough ? "passed through undecrypted" : exchange.problems.first?.detail ?? "")
+            }
             return count
         }
         head.fields.bytes.withView { append($0[head.method].upTo(Int(row.methodLength))) }

@@ -31,8 +31,7 @@ package final class ChainJudge: Sendable {
 
     /// Nil if no chain was seen.
     package func verdict(for connection: Connection) -> Verdict? {
-        guard let tls = connection.tls else { return nil }
-        return verdict(chain: tls.chains.server, host: connection.serverName, time: tls.started.seconds)
+        verdict(chain: connection.serverChain, host: connection.serverName, time: connection.chainTime)
     }
 
     /// `chain` is DER, leaf first, and `time` is in seconds since 1970. Nil for an empty chain.

@@ -1,9 +1,12 @@
+import Crypto
 import Model
 
 /// Why a TLS connection failed, as far as the wire tells. What is inferred says "likely" and comes with its reasons.
 package struct Diagnosis: Equatable, Sendable {
     package enum Cause: Sendable {
         case pin, host, dates, chain, spare, clientCertificate, negotiation, unknown
+        /// The client lacks the CA of pinhole's proxy.
+        case proxyAuthority
     }
 
     /// What the same client did on its other connections. The numbers are rows.
@@ -23,6 +26,9 @@ package struct Diagnosis: Equatable, Sendable {
     /// What it means, in a few words.
     package let conclusion: String
     package let reasons: [String]
+    /// For a client that refused the proxy's chain: what would help, and the pin of the real server's leaf.
+    package let remedy: String?
+    package let realPin: String?
 
     package var summary: String { "\(event): \(conclusion)" }
 
@@ -31,7 +37,9 @@ package struct Diagnosis: Equatable, Sendable {
     package init?(_ exchange: Exchange, on connection: Connection, shown: Verdict?, history: History) {
         guard let tls = connection.tls, exchange.response == nil else { return nil }
         let codes = exchange.problems.map(\.code)
-        let evidence = Evidence(tls: tls, shown: shown, history: history)
+        // The proxy ended it, and the problem says why.
+        guard !codes.contains(.upstreamFailed) else { return nil }
+        let evidence = Evidence(tls: tls, isIntercepted: connection.isIntercepted, shown: shown, history: history)
         let finding: Finding
         let fact: String
         if let alert = tls.alert, codes.contains(.tlsAlert) {
@@ -57,5 +65,7 @@ package struct Diagnosis: Equatable, Sendable {
             return nil
         }
         (cause, conclusion, reasons) = (finding.cause, finding.conclusion, [fact] + finding.reasons)
+        remedy = connection.isIntercepted ? Self.remedy(for: cause) : nil
+        realPin = remedy == nil ? nil : connection.serverChain.first.flatMap(Certificate.parse)?.key.pin
     }
 }

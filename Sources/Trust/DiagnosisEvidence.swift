@@ -18,6 +18,7 @@ extension Diagnosis {
         private static let idleNanoseconds = 2_000_000_000
 
         let tls: TLSSession
+        let isIntercepted: Bool
         let shown: Verdict?
         let history: History
 
@@ -54,6 +55,7 @@ extension Diagnosis {
 
         func clientAlert(_ alert: TLSAlert) -> Finding {
             switch alert.name {
+            case "unknown_ca" where isIntercepted: return unknownAuthority
             case "unknown_ca":
                 let store =
                     switch shown.map({ _ in fault(in: "path") }) {
@@ -83,7 +85,7 @@ extension Diagnosis {
                 return Finding(.unknown, "the server had not answered", ["No certificate had been sent to judge."])
             }
             let habit = "Browsers and connection pools open connections that they never use."
-            if let row = history.answerWithThisChain {
+            if let row = history.answerWithThisChain, !isIntercepted {
                 let reason = "The client got an answer from this host with the same chain (row \(row))."
                 let doubt = "Another program at the same address, with a pin, would look alike."
                 return Finding(.spare, "likely a spare connection", [reason, habit, doubt])
@@ -109,6 +111,7 @@ extension Diagnosis {
             }
             if let fault = fault(in: "host") { return blame(.host, "the host name", fault) }
             if let fault = fault(in: "dates") { return blame(.dates, "the dates", fault) }
+            if isIntercepted { return refusalOfProxy(isComplete: isComplete) }
             if let fault = fault(in: "strength") ?? fault(in: "usage") { return blame(.chain, "the chain", fault) }
             guard let path = fault(in: "path") else {
                 let reason = "Host, dates and chain are in order, so they do not explain it."

@@ -23,6 +23,12 @@ package struct TransportVerdict: Sendable {
         if let exception { add("policy", true, exception.origin) }
         if exception == nil, IPAddress(host) == nil, host.hasSuffix(".local") || !host.contains(".") {
             checks = [Check(name: "scope", result: .skip, detail: "\(host) is a local name, which is exempt")]
+        } else if connection.isIntercepted {
+            // Without the proxy, the app would meet the real server's version and suite.
+            let name = connection.upstream?.version ?? ""
+            guard let version = (0x0301...0x0304).first(where: { name.hasSuffix(TLSSession.name(ofVersion: $0)) })
+            else { return nil }
+            judge(version: version, suite: connection.upstream?.cipher ?? "", by: rules)
         } else if let version = connection.tls?.version {
             judge(version: version, suite: connection.tls?.cipher ?? "", by: rules)
         } else {

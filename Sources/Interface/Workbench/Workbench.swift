@@ -7,20 +7,24 @@ import Views
 extension Action {
     static let workbench = Action(
         "p", summary: "pin workbench: try clients and pins on this row's chain",
-        hint: Hint(text: "pins", rank: 15) { $0.tab == .tls && $0.detail?.connection.tls != nil }
+        hint: Hint(text: "pins", rank: 15) { $0.tab == .tls && $0.detail?.connection.hasHandshake == true }
     ) { $0.openWorkbench() }
+}
+
+extension Connection {
+    fileprivate var hasHandshake: Bool { tls != nil || !serverChain.isEmpty }
 }
 
 extension Inspector {
     fileprivate func openWorkbench() {
-        guard let detail, let tls = detail.connection.tls else { return say("this row has no TLS handshake", .bad) }
+        guard let detail, detail.connection.hasHandshake else { return say("this row has no TLS handshake", .bad) }
         let source = examiner.chainRow(of: detail.connection)
         let chain = examiner.chain(of: detail.connection)
         guard !chain.isEmpty else { return say("no chain was seen on this connection; the TLS tab says why", .bad) }
         let client = examiner.judge.client
         let trial = Trial(
             chain: chain, settings: client, profile: client.profile, host: detail.connection.serverName,
-            time: tls.started.seconds)
+            time: detail.connection.chainTime)
         present(Workbench(trial, subject: "row \(detail.exchange.id)" + (source.map { ", chain of row \($0)" } ?? "")))
     }
 }

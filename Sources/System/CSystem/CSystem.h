@@ -18,6 +18,8 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "process.h"
+
 #ifdef __linux__
 // Declared by hand because _GNU_SOURCE cannot be set once the overlay has read the headers.
 extern int wcwidth(wchar_t);

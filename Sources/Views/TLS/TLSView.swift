@@ -17,9 +17,19 @@ package enum TLSView {
     }
 
     package static func document(
-        _ exchange: Exchange, _ connection: Connection, judge: ChainJudge, findings: Findings = Findings()
+        _ exchange: Exchange, _ connection: Connection, judge: ChainJudge, findings: Findings = Findings(),
+        width: Int = 80
     ) -> Document {
         let transport = VerdictLines.lines(of: TransportVerdict(exchange, on: connection, policy: judge.client.policy))
+        var lines = findings.diagnosis.map(lines(of:)) ?? []
+        if let upstream = connection.upstream, !upstream.isPassedThrough,
+            connection.tls != nil || !upstream.chain.isEmpty
+        {
+            if findings.diagnosis?.remedy != nil { lines += ProxiedTLS.pins(connection, judge: judge) }
+            lines += evidence(exchange, connection)
+            if !lines.isEmpty { lines.append(Line()) }
+            return LinesDocument(lines + ProxiedTLS.legs(connection, upstream, judge: judge, width: width) + transport)
+        }
         guard let tls = connection.tls else {
             // Only rows from HAR lack a client address.
             let scheme = exchange.url(on: connection)?.prefix { $0 != ":" }.lowercased()
@@ -27,16 +37,16 @@ package enum TLSView {
                 connection.client == nil && (scheme == "https" || scheme == "wss")
                 ? Line("Not recorded", .heading).adding("  a HAR file holds no handshake and no chain")
                 : Line("No TLS", .heading).adding("  this exchange was not encrypted, so there is no chain")
-            return LinesDocument([line.hanging(2)] + transport)
+            return LinesDocument([line.hanging(2)] + evidence(exchange, connection) + transport)
         }
         let verdict = judge.verdict(for: connection)
-        var lines = findings.diagnosis.map(lines(of:)) ?? []
+        if let upstream = connection.upstream { lines.append(ProxiedTLS.passedThrough(upstream)) }
         if let verdict {
             lines += VerdictLines.lines(of: verdict, by: judge.client, at: tls.started.seconds)
         } else {
             lines.append(absence(in: tls, chainRow: findings.chainRow))
         }
-        lines += evidence(exchange, tls) + session(tls) + transport + MutualTLS.lines(tls)
+        lines += evidence(exchange, connection) + session(tls) + transport + MutualTLS.lines(tls)
         if let verdict { lines += ChainTree.lines("Server's chain", sent: tls.chains.server, path: verdict.path) }
         return LinesDocument(lines)
     }
@@ -61,7 +71,8 @@ package enum TLSView {
 
     private static func lines(of diagnosis: Diagnosis) -> [Line] {
         let headline = Line("Diagnosis  ", .heading).adding(diagnosis.summary, diagnosis.cause == .spare ? .text : .bad)
-        return [headline.hanging(2)] + diagnosis.reasons.map { Line("  - ", .dim).adding($0).hanging(4) } + [Line()]
+        return [headline.hanging(2)] + diagnosis.reasons.map { Line("  - ", .dim).adding($0).hanging(4) }
+            + (diagnosis.remedy.map { [field("Remedy", $0)] } ?? [Line()])
     }
 
     private static func absence(in tls: TLSSession, chainRow: Int?) -> Line {
@@ -84,24 +95,31 @@ package enum TLSView {
         .tlsAlert, .closedAfterHandshake, .handshakeAbandoned, .noKey, .upstreamFailed,
     ]
 
-    private static func evidence(_ exchange: Exchange, _ tls: TLSSession) -> [Line] {
+    private static func evidence(_ exchange: Exchange, _ connection: Connection) -> [Line] {
         // A row without messages has no other tab on which its problems could show.
         let isBare = exchange.request == nil && exchange.response == nil
-        let problems = exchange.problems.filter { isBare || handshakeProblems.contains($0.code) }
+        var problems = exchange.problems.filter { isBare || handshakeProblems.contains($0.code) }
+        let isPassedThrough = connection.upstream?.isPassedThrough == true
+        if isPassedThrough { problems.removeAll { $0.code == .noKey } }
         var lines = problems.map { field("Problem", "\($0.code.rawValue): \($0.detail)", .bad) }
+        guard let tls = connection.tls else { return lines }
         if let alert = tls.alert {
             let delay = Quantity.duration(nanoseconds: alert.time - tls.started)
             let text = "\(alert.name) (\(alert.code)) from the \(alert.sender.name), \(delay) after the ClientHello"
             lines.append(field("Alert", text, .bad))
         }
-        if let keyProblem = tls.keyProblem, !problems.contains(where: { $0.detail == keyProblem }) {
+        if let keyProblem = tls.keyProblem, !isPassedThrough, !problems.contains(where: { $0.detail == keyProblem }) {
             lines.append(field("Keys", keyProblem, .warning))
         }
         return lines
     }
 
-    private static func session(_ tls: TLSSession) -> [Line] {
-        let version = tls.versionName.map { $0.hasPrefix("SSL") ? $0 : "TLS " + $0 } ?? "not negotiated"
+    static func protocolName(_ version: String) -> String {
+        version.first?.isNumber == true ? "TLS " + version : version
+    }
+
+    static func session(_ tls: TLSSession) -> [Line] {
+        let version = tls.versionName.map(protocolName) ?? "not negotiated"
         let offer = tls.offeredALPN.isEmpty ? "" : "  (offered: \(tls.offeredALPN.joined(separator: ", ")))"
         return [
             field("Version", version + (tls.isResumed ? ", resumed" : "")),

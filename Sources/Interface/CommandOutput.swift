@@ -1,0 +1,98 @@
+import Model
+import Screen
+import Store
+import Views
+
+/// The command that `pinhole run` started. The store's wake-up is signalled when it writes or ends.
+package protocol RunningCommand: AnyObject {
+    var transcript: Transcript { get }
+    /// Nil while it runs.
+    var ending: ChildProcess.Ending? { get }
+    /// Does what Ctrl-C does in a shell.
+    func interrupt()
+}
+
+extension Action {
+    static let output = Action(
+        "O", summary: "the output of the command that pinhole runs",
+        hint: Hint(text: "output", rank: 12) { $0.output != nil }
+    ) {
+        guard let output = $0.output else { return $0.say("no command is being run; see pinhole run --help", .bad) }
+        $0.present(output)
+    }
+}
+
+/// A command's output and state. The view keeps to the last line unless the cursor has been moved up.
+package final class CommandOutput: Overlay {
+    private final class Lines: Document {
+        let lines: [[UInt8]]
+
+        init(_ lines: [[UInt8]]) { self.lines = lines }
+
+        func lineCount() -> Int { lines.count }
+        func line(at index: Int) -> Line? {
+            lines.indices.contains(index) ? Line(String(decoding: lines[index], as: UTF8.self)) : nil
+        }
+    }
+
+    package let extent = OverlayExtent.fullScreen
+    let command: any RunningCommand
+    private let pane = Pane(Lines([]))
+    private var dropped = 0
+    private var isFollowing = true
+    private var isInterrupted = false
+
+    package init(_ command: any RunningCommand) { self.command = command }
+
+    var state: Line {
+        switch command.ending {
+        case nil: Line(isInterrupted ? "interrupted" : "running", .label)
+        case .exit(let status): Line("exit \(status)", status == 0 ? .good : .bad)
+        case .signal(let number): Line("exit \(128 + number) (signal \(number))", .bad)
+        }
+    }
+
+    /// False if the command has ended or has had its chance, so that Ctrl-C can always quit.
+    func interrupt() -> Bool {
+        guard command.ending == nil, !isInterrupted else { return false }
+        isInterrupted = true
+        command.interrupt()
+        return true
+    }
+
+    package func draw(in area: Rect, on grid: inout Grid) {
+        var rest = area
+        let (top, bottom) = (rest.takeTop(1), rest.takeBottom(1))
+        drawLines(in: rest, on: &grid, showsCursor: true)
+        var title = Line(" Output  ", .heading)
+        title.runs += state.runs
+        if dropped > 0 { title.append("  \(Quantity.count(dropped, "earlier line")) dropped", .dim) }
+        grid.drawBar(title, in: top)
+        let keys = Line(" q", .heading).adding(" back  ").adding("j k", .heading).adding(" move  ")
+        grid.drawBar(keys.adding("G", .heading).adding(" follow"), in: bottom)
+    }
+
+    func drawLines(in area: Rect, on grid: inout Grid, showsCursor: Bool) {
+        let contents = command.transcript.contents
+        let cursor = pane.cursorLine - (contents.dropped - dropped)
+        pane.document = Lines(contents.lines)
+        if isFollowing {
+            pane.resize(to: area)
+            pane.moveToEnd()
+        } else if contents.dropped != dropped {
+            pane.cursorLine = cursor
+        }
+        dropped = contents.dropped
+        pane.draw(in: area, on: &grid, showsCursor: showsCursor)
+        if contents.lines.isEmpty { grid.draw(Line("(no output)", .dim), in: area) }
+    }
+
+    package func handle(_ input: Input, in inspector: Inspector) {
+        if [.key("q"), .key(.escape), .key("O")].contains(input) {
+            isFollowing = true
+            return inspector.dismiss(self)
+        }
+        pane.handle(input)
+        isFollowing = pane.isAtEnd
+    }
+}

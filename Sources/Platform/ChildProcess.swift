@@ -1,0 +1,116 @@
+import Synchronization
+
+/// A command and every process that descends from it, even one that leaves its session or outlives its parent.
+///
+/// It reaps all of this process's children, so there can be only one. Without `/proc`, only the command and, if it
+/// is detached, its process group are within reach.
+package final class ChildProcess: Sendable {
+    package enum Ending: Equatable, Sendable {
+        case exit(Int32)
+        case signal(Int32)
+
+        /// As a shell reports it.
+        package var status: Int32 {
+            switch self {
+            case .exit(let status): status
+            case .signal(let number): 128 + number
+            }
+        }
+    }
+
+    private let id: pid_t
+    private let isDetached: Bool
+    /// Children left to us by a shell that replaced itself with this program.
+    private let strangers: Set<pid_t>
+    private let state = Mutex<Ending?>(nil)
+
+    /// With `output`, the command writes there and has no terminal to control or read. Without, it shares ours.
+    /// `onEnd` is called on another thread.
+    package init(
+        _ words: [String], environment: [String: String], output: File?, onEnd: @escaping @Sendable () -> Void
+    ) throws(Failure) {
+        isDetached = output != nil
+        strangers = Set(Self.childrenByParent()[getpid()] ?? [])
+        let argv = words.map { strdup($0) }
+        let envp = environment.map { strdup("\($0)=\($1)") }
+        defer { for text in argv + envp { free(text) } }
+        // An inherited SIG_IGN would discard the command's status.
+        signal(SIGCHLD, SIG_DFL)
+        ph_adopt_orphans()
+        var id: pid_t = 0
+        let code = ph_spawn(&id, argv + [nil], envp + [nil], output?.descriptor ?? -1)
+        guard code == 0 else { throw .system("cannot run \(words.first ?? "")", code: code) }
+        self.id = id
+        startThread { self.reap(onEnd) }
+    }
+
+    /// Nil while the command runs.
+    package var ending: Ending? { state.withLock { $0 } }
+
+    /// Signals the command and its descendants.
+    package func send(_ number: Int32) {
+        for target in targets { kill(target, number) }
+    }
+
+    /// Asks them all to end, and kills what is left after two seconds.
+    package func end(with number: Int32 = SIGTERM) {
+        send(number)
+        send(SIGCONT)
+        let start = ContinuousClock.now
+        while !targets.isEmpty, case let waited = start.duration(to: .now), waited < .seconds(4) {
+            if waited > .seconds(2) { send(SIGKILL) }
+            usleep(10_000)
+        }
+    }
+
+    private var targets: [pid_t] {
+        var children = Self.childrenByParent()
+        guard !children.isEmpty else {
+            return isDetached ? [-id].filter { kill($0, 0) == 0 } : ending == nil ? [id] : []
+        }
+        var found = (children.removeValue(forKey: getpid()) ?? []).filter { !strangers.contains($0) }
+        var index = 0
+        while index < found.count {
+            found += children.removeValue(forKey: found[index]) ?? []
+            index += 1
+        }
+        return found
+    }
+
+    private func reap(_ onEnd: () -> Void) {
+        var status: Int32 = 0
+        while case let child = waitpid(-1, &status, 0), child > 0 || errno == EINTR {
+            guard child == id, ending == nil else { continue }
+            let number = status & 0x7F
+            state.withLock { $0 = number == 0 ? .exit(status >> 8 & 0xFF) : .signal(number) }
+            onEnd()
+        }
+    }
+
+    /// From `/proc/ID/stat`, which reads `ID (NAME) STATE PARENT ...`. The name may hold anything.
+    private static func childrenByParent() -> [pid_t: [pid_t]] {
+        var children: [pid_t: [pid_t]] = [:]
+        for id in ((try? FileManager.default.contentsOfDirectory(atPath: "/proc")) ?? []).compactMap({ pid_t($0) }) {
+            guard let line = try? File.contents(of: "/proc/\(id)/stat"), let end = line.lastIndex(of: UInt8(ascii: ")"))
+            else { continue }
+            let fields = String(decoding: line[end...].prefix(32), as: UTF8.self).split(separator: " ")
+            if let parent = fields.dropFirst(2).first.flatMap({ pid_t($0) }) {
+                children[parent, default: []].append(id)
+            }
+        }
+        return children
+    }
+}
+
+extension File {
+    /// A pseudo-terminal. Programs write to one line by line, whereas they hold back what they write to a pipe.
+    package static func terminalPair() throws(Failure) -> (reader: File, writer: File) {
+        var (reader, writer): (Int32, Int32) = (-1, -1)
+        guard openpty(&reader, &writer, nil, nil, nil) == 0 else {
+            throw Failure(Failure.system("cannot open a pseudo-terminal").description + "; use --headless")
+        }
+        for end in [reader, writer] { _ = fcntl(end, F_SETFD, FD_CLOEXEC) }
+        let name = "the command's output"
+        return (File(descriptor: reader, name: name), File(descriptor: writer, name: name))
+    }
+}

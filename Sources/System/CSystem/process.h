@@ -1,0 +1,65 @@
+// Child processes and signals. The types involved are imported differently on each system.
+#pragma once
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+// glibc names it only under _GNU_SOURCE.
+#define PH_SPAWN_SETSID 0x80
+#else
+#define PH_SPAWN_SETSID POSIX_SPAWN_SETSID
+#endif
+
+/// Makes this process the parent of descendants whose own parent ends. Only Linux can.
+static inline void ph_adopt_orphans(void) {
+#ifdef __linux__
+    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+#endif
+}
+
+/// Starts a program from PATH, without the signals that we block or ignore, and returns an error number.
+/// Unless `output` is negative, the program writes there, in a session of its own, and cannot read our terminal.
+static inline int ph_spawn(pid_t *id, char *const *argv, char *const *envp, int output) {
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_t actions;
+    sigset_t signals;
+    posix_spawnattr_init(&attributes);
+    posix_spawn_file_actions_init(&actions);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+    if (output >= 0) {
+        flags |= PH_SPAWN_SETSID;
+        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+        if (isatty(STDIN_FILENO)) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    }
+    posix_spawnattr_setflags(&attributes, flags);
+    int code = posix_spawnp(id, argv[0], &actions, &attributes, argv, envp);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return code;
+}
+
+/// Installs a handler that can ask who sent the signal. A hang-up stays ignored under nohup.
+static inline void ph_catch_signal(int number, void (*handler)(int, siginfo_t *, void *)) {
+    struct sigaction action = {.sa_flags = SA_SIGINFO | SA_RESTART}, previous;
+    action.sa_sigaction = handler;
+    sigaction(number, 0, &previous);
+    if (number != SIGHUP || previous.sa_handler != SIG_IGN) sigaction(number, &action, 0);
+}
+
+/// Whether it came from a terminal, which signals the whole foreground job.
+static inline _Bool ph_signal_is_from_terminal(const siginfo_t *info) {
+#ifdef __linux__
+    return info->si_code == SI_KERNEL;
+#else
+    return info->si_pid == 0;
+#endif
+}
