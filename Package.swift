@@ -19,7 +19,7 @@ let libraries: [Target] = [
     .target(name: "Export", dependencies: ["Model", "HTTP", "Crypto"]),
     .target(name: "Markup", dependencies: ["Platform", "CXML"]),
     .target(name: "Trust", dependencies: ["Model", "Crypto", "Markup"]),
-    .target(name: "Proxy", dependencies: ["Capture", "HTTP", "TLS", "Trust"]),
+    .target(name: "Proxy", dependencies: ["Capture", "HTTP", "TLS", "Trust", "CUV"]),
     .target(name: "Store", dependencies: ["Model", "HTTP"]),
     .target(name: "Screen", dependencies: ["Bytes", "Platform"]),
     .target(name: "Views", dependencies: ["Model", "HTTP", "Trust", "Screen"]),
@@ -40,6 +40,7 @@ let package = Package(
     products: [.executable(name: "pinhole", targets: ["pinhole"])],
     targets: libraries + [
         system("CSystem"),
+        system("CUV"),
         system("CCompression"),
         system("CNcurses"),
         system("CNghttp"),

@@ -16,7 +16,7 @@ package final class Certificate: @unchecked Sendable, Hashable {
     package let key: SubjectKey
     package let signature: SignatureAlgorithm
     package let extensions: CertificateExtensions
-    private let x509: OpaquePointer
+    let x509: OpaquePointer
 
     private static let cache = BoundedCache<[UInt8], Certificate?>(capacity: 512)
 

@@ -22,7 +22,7 @@ package final class ChainProbe {
         SSL_CTX_set_cert_verify_callback(
             context,
             { store, probe in
-                if let probe { Unmanaged<ChainProbe>.fromOpaque(probe).takeUnretainedValue().keepChain(of: store) }
+                if let probe { Unmanaged<ChainProbe>.fromOpaque(probe).takeUnretainedValue().chain = sentCertificates(in: store) }
                 return 1
             }, Unmanaged.passUnretained(self).toOpaque())
         SSL_set_bio(ssl, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()))
@@ -56,15 +56,6 @@ package final class ChainProbe {
             let error = ERR_peek_error()
             if let alert = UInt8(exactly: ERR_GET_REASON(error) - SSL_AD_REASON_OFFSET) { return .alerted(alert) }
             return .failed(ERR_reason_error_string(error).map { String(cString: $0) } ?? "a malformed message")
-        }
-    }
-
-    private func keepChain(of store: OpaquePointer?) {
-        while let certificate = ph_sent_certificate(store, Int32(chain.count)) {
-            var encoded: UnsafeMutablePointer<UInt8>?
-            let length = i2d_X509(certificate, &encoded)
-            chain.append(ByteView(encoded, count: Int(max(length, 0))).array)
-            ph_openssl_free(encoded)
         }
     }
 }

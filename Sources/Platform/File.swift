@@ -30,6 +30,14 @@ package final class File: Sendable {
         if isRegular { fchmod(descriptor, 0o600) }
     }
 
+    /// As `init(creating:)`, but what the file holds is kept.
+    package convenience init(appendingTo path: String) throws(Failure) {
+        let descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0o600)
+        guard descriptor >= 0 else { throw .system("cannot write \(path)") }
+        self.init(descriptor: descriptor, name: path)
+        if isRegular { fchmod(descriptor, 0o600) }
+    }
+
     deinit { close(descriptor) }
 
     package var status: stat {

@@ -59,7 +59,7 @@ struct Dump {
         let background = BackgroundSink(sink)
         let pipeline = Pipeline(sink: background, options: options, patience: loader.traits.patience)
         if loader.traits.isLive { loader.interruption = .install() }
-        if let interface = arguments[.interface] { report("capturing on \(interface); Ctrl-C ends it") }
+        loader.greeting.map(report)
         loader.run(pipeline) {
             background.drain()
             if loader.traits.isLive { sink.flush() }

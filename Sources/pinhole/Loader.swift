@@ -18,6 +18,8 @@ final class Loader {
     private static var slowBeat: Int { 250 }
 
     var observers: [any LoadObserver] = []
+    /// Said on standard error when printing starts.
+    var greeting: String?
     var serverKeys: [RSAKey] = []
     /// How long a connection of a live source waits for its secrets.
     var keyPatience = Duration.seconds(5)

@@ -33,9 +33,9 @@ extension Command {
 }
 
 /// Opens the inspector at once and fills it from another thread.
-private func show(_ loader: Loader, client: Client, _ arguments: Arguments) throws(Failure) -> Int32 {
+func show(_ loader: Loader, client: Client, _ arguments: Arguments) throws(Failure) -> Int32 {
     let judge = ChainJudge(client: client)
-    let wantsPrinting = [Option.format, .bodies, .output].contains(where: arguments.has)
+    let wantsPrinting = [Option.format, .bodies, .output, .headless].contains(where: arguments.has)
     guard File.standardOutput.isTerminal, !wantsPrinting else { return try Dump(arguments, judge: judge).run(loader) }
 
     let store = Store(spool: Spool())

@@ -15,6 +15,7 @@ extension Loader {
     convenience init(_ arguments: Arguments) throws(Failure) {
         let source = try arguments.source()
         self.init(source, keyLogs: try arguments.keyLogs(areWatched: source.traits.isLive))
+        greeting = arguments[.interface].map { "capturing on \($0); Ctrl-C ends it" }
         serverKeys = try arguments.all(.key).map(RSAKey.init)
     }
 }

@@ -48,13 +48,9 @@ final class MessageReader {
 
     /// The length of the lines at the start of `bytes`, up to and with the first empty one.
     func sectionLength(in bytes: ByteView) -> Int? {
-        while let end = bytes.find(.lineFeed, from: scanned) {
-            scanned = end + 1
-            let lineStart = bytes[end - 1] == .carriageReturn ? end - 1 : end
-            if lineStart == 0 || bytes[lineStart - 1] == .lineFeed { return end + 1 }
-        }
-        scanned = bytes.count
-        return nil
+        var scanner = HeadScanner(scanned: scanned)
+        defer { scanned = scanner.scanned }
+        return scanner.length(in: bytes)
     }
 
     /// Whether a line feed has come since the last search, which is when a start line is worth another look.

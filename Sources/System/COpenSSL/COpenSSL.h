@@ -3,3 +3,4 @@
 #include "client.h"
 #include "x509.h"
 #include "minting.h"
+#include "endpoint.h"

@@ -11,7 +11,7 @@ struct Command: Sendable {
     /// Returns the exit status.
     var run: @Sendable (Arguments) throws(Failure) -> Int32
 
-    static let all: [Command] = [.open, .dump, .demo, .verify, .pins, .ca]
+    static let all: [Command] = [.open, .dump, .demo, .verify, .pins, .proxy, .ca]
 
     var invocation: String { name.isEmpty ? "pinhole" : "pinhole \(name)" }
 

@@ -1,0 +1,82 @@
+import COpenSSL
+import Platform
+
+/// What the TLS endpoints of one role share. Use it on one thread.
+package final class TLSContext {
+    let pointer: OpaquePointer
+
+    private init(_ made: OpaquePointer?) throws(Failure) {
+        guard let made else { throw Failure("OpenSSL cannot start TLS; check OPENSSL_CONF") }
+        pointer = made
+        ph_configure_relay_context(made)
+        SSL_CTX_set_keylog_callback(made) { ssl, line in
+            if let line { TLSEndpoint.owner(of: ssl)?.onSecret?(String(cString: line) + "\n") }
+        }
+    }
+
+    deinit { SSL_CTX_free(pointer) }
+
+    /// For endpoints that accept connections, with certificates that all have this PKCS #8 key.
+    package static func server(key: [UInt8]) throws(Failure) -> TLSContext {
+        let context = try TLSContext(SSL_CTX_new(TLS_server_method()))
+        let parsed = key.withView { key in
+            var cursor: UnsafePointer<UInt8>? = key.base
+            return d2i_AutoPrivateKey(nil, &cursor, key.count)
+        }
+        defer { EVP_PKEY_free(parsed) }
+        guard SSL_CTX_use_PrivateKey(context.pointer, parsed) == 1 else { throw Failure("OpenSSL cannot use the leaf key") }
+        SSL_CTX_set_alpn_select_cb(
+            context.pointer,
+            { ssl, chosen, length, offered, offeredLength, _ in
+                var names = ByteReader(ByteView(offered, count: Int(offeredLength)))
+                while let wanted = TLSEndpoint.owner(of: ssl)?.wantedProtocol, !names.isAtEnd {
+                    guard case let name = names.vector8(), name.fieldText == wanted else { continue }
+                    chosen?.pointee = name.base
+                    length?.pointee = UInt8(name.count)
+                    return SSL_TLSEXT_ERR_OK
+                }
+                return SSL_TLSEXT_ERR_NOACK
+            }, nil)
+        return context
+    }
+
+    /// For endpoints that connect. Without `roots` it trusts the system's; if `isInsecure`, every server, however old.
+    /// `identity` is a PEM file with a certificate chain and its key.
+    package static func client(roots: [Certificate]?, isInsecure: Bool, identity: String? = nil) throws(Failure) -> TLSContext {
+        let context = try TLSContext(isInsecure ? ph_lenient_client_context() : SSL_CTX_new(TLS_client_method()))
+        let pointer = context.pointer
+        defer { ERR_clear_error() }
+        // Older servers ask for a client certificate by renegotiating.
+        ph_allow_renegotiation(pointer)
+        SSL_CTX_set_post_handshake_auth(pointer, identity == nil ? 0 : 1)
+        if roots == nil, !isInsecure { SSL_CTX_set_default_verify_paths(pointer) }
+        for root in roots ?? [] { X509_STORE_add_cert(SSL_CTX_get_cert_store(pointer), root.x509) }
+        SSL_CTX_set_verify(pointer, isInsecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nil)
+        SSL_CTX_set_cert_verify_callback(
+            pointer,
+            { store, _ in
+                let ssl = X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx())
+                TLSEndpoint.owner(of: OpaquePointer(ssl))?.peerChain = sentCertificates(in: store)
+                return X509_verify_cert(store) == 1 ? 1 : 0
+            }, nil)
+        guard let identity else { return context }
+        _ = try Certificate.all(inFile: identity)
+        SSL_CTX_set_default_passwd_cb(pointer) { _, _, _, _ in -1 }
+        guard SSL_CTX_use_certificate_chain_file(pointer, identity) == 1,
+            SSL_CTX_use_PrivateKey_file(pointer, identity, SSL_FILETYPE_PEM) == 1, SSL_CTX_check_private_key(pointer) == 1
+        else { throw Failure("\(identity): needs the certificate and its own key, without a pass phrase, in one PEM file") }
+        return context
+    }
+}
+
+/// The peer's DER certificates, in the order sent.
+func sentCertificates(in store: OpaquePointer?) -> [[UInt8]] {
+    var chain: [[UInt8]] = []
+    while let certificate = ph_sent_certificate(store, Int32(chain.count)) {
+        var encoded: UnsafeMutablePointer<UInt8>?
+        let length = i2d_X509(certificate, &encoded)
+        chain.append(ByteView(encoded, count: Int(max(length, 0))).array)
+        ph_openssl_free(encoded)
+    }
+    return chain
+}

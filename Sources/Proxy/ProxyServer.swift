@@ -1,0 +1,125 @@
+import CUV
+import Capture
+import Crypto
+import Model
+
+package struct ProxySettings {
+    package var listen: Endpoint
+    /// The one server to stand in front of.
+    package var reverse: Origin?
+    package var upstreamProxy: ProxyURL?
+    package var access = Access()
+    package var passthrough: [String] = []
+    /// Nil for the system's.
+    package var roots: [Certificate]?
+    package var isInsecure = false
+    package var clientCertificate: String?
+    /// Takes the secrets of both legs.
+    package var keyLog: File?
+
+    package init(listen: Endpoint) { self.listen = listen }
+}
+
+/// The MITM proxy, as a source of packets: it relays bytes unchanged and records each client's connection.
+package final class ProxyServer: CaptureSource {
+    package static var connectionLimit: Int { 4096 }
+
+    package let endpoint: Endpoint
+    package let passthrough: Passthrough
+    package let traits: SourceTraits
+    package private(set) var progress = SourceProgress()
+    let settings: ProxySettings
+    let authority: CertificateAuthority
+    let loop: EventLoop
+    let outlet = PacketOutlet()
+    let contexts: Sides<TLSContext>
+    /// Seconds since the start, as of the latest turn.
+    private(set) var clock = 0
+    private let listener: Watcher
+    private var sessions: [ObjectIdentifier: Session] = [:]
+
+    /// Clients can connect from now on, and are served once it runs.
+    package init(_ settings: ProxySettings, authority: CertificateAuthority) throws(Failure) {
+        self.settings = settings
+        self.authority = authority
+        passthrough = Passthrough(globs: settings.passthrough)
+        contexts = Sides(
+            client: try .client(roots: settings.roots, isInsecure: settings.isInsecure, identity: settings.clientCertificate),
+            server: try .server(key: authority.leafKeyDER))
+        ph_raise_descriptor_limit(rlim_t(2 * Self.connectionLimit + 256))
+        loop = try EventLoop()
+        listener = Watcher(try Self.listen(on: settings.listen), on: loop)
+        endpoint = Endpoint(localEndOf: listener.descriptor)
+        var traits = SourceTraits(title: "proxy on \(endpoint)", isLive: true)
+        traits.patience = 10_000_000
+        self.traits = traits
+    }
+
+    package func run(into consumer: any RecordConsumer) {
+        signal(SIGPIPE, SIG_IGN)
+        outlet.consumer = consumer
+        listener.onReady = { [unowned self] _, _ in accept() }
+        listener.watch(reading: true, writing: false)
+        let start = ContinuousClock.now
+        while !consumer.isStopped {
+            if !loop.turn() { consumer.idle(watching: loop.descriptor, atMost: 1000) }
+            guard case let now = Int(start.duration(to: .now).components.seconds), now != clock else { continue }
+            clock = now
+            for session in sessions.values { session.checkDeadline() }
+            listener.watch(reading: sessions.count < Self.connectionLimit, writing: false)
+        }
+        listener.close()
+        // What a client sent just before the end, such as the alert with which it gave up, is still recorded.
+        for _ in 0..<16 where loop.turn() {}
+    }
+
+    func forget(_ session: Session) {
+        sessions[ObjectIdentifier(session)] = nil
+        listener.watch(reading: true, writing: false)
+    }
+
+    func log(secret line: String, isRecorded: Bool) {
+        if isRecorded { outlet.add(secrets: line) }
+        do { try settings.keyLog?.write(line) } catch { notice("the key log is incomplete: \(error)") }
+    }
+
+    private func notice(_ text: String) {
+        if !progress.notices.contains(text), progress.notices.count < 20 { progress.notices.append(text) }
+    }
+
+    private func accept() {
+        for _ in 0..<64 {
+            guard sessions.count < Self.connectionLimit else { return pause("\(Self.connectionLimit) connections were open") }
+            var descriptor: Int32 = -1
+            let client = Endpoint { descriptor = CSystem.accept(listener.descriptor, $0, $1) }
+            guard descriptor >= 0 else {
+                return [EMFILE, ENFILE, ENOBUFS, ENOMEM].contains(errno) ? pause("descriptors ran out (see ulimit -n)") : ()
+            }
+            guard settings.access.admits(client.address) else {
+                close(descriptor)
+                notice("turned away \(client.address), which no --allow covers")
+                continue
+            }
+            let link = Link(Watcher(ph_prepare_socket(descriptor), on: loop), peer: client, on: loop)
+            let session = Session(client: link, at: Endpoint(localEndOf: descriptor), server: self)
+            sessions[ObjectIdentifier(session)] = session
+        }
+    }
+
+    /// New clients wait in the kernel's backlog until a connection ends, or for a second.
+    private func pause(_ cause: String) {
+        listener.watch(reading: false, writing: false)
+        notice("\(cause), so some clients had to wait")
+    }
+
+    private static func listen(on endpoint: Endpoint) throws(Failure) -> Int32 {
+        let descriptor = ph_tcp_socket(endpoint.family)
+        var on: Int32 = 1
+        setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, socklen_t(MemoryLayout<Int32>.size))
+        guard descriptor < 0 || endpoint.withSocketAddress({ bind(descriptor, $0, $1) }) != 0 || CSystem.listen(descriptor, SOMAXCONN) != 0
+        else { return descriptor }
+        let failure = Failure.system("cannot listen on \(endpoint)")
+        close(descriptor)
+        throw Failure("\(failure); choose another \(failure.code == EADDRNOTAVAIL ? "address" : "port") with --listen")
+    }
+}

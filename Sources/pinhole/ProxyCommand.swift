@@ -1,0 +1,84 @@
+import Crypto
+import Model
+import Proxy
+
+extension Option {
+    static let listen = Option("listen", "ADDR:PORT", help: "where clients connect (default: 127.0.0.1:8080)")
+    static let reverse = Option("reverse", "URL", help: "stand in front of this one server")
+    static let upstreamProxy = Option("upstream-proxy", "URL", help: "go through this http:// or socks5:// proxy")
+    static let insecure = Option("insecure", help: "go on when a server's certificate is refused")
+    static let passthrough = Option("passthrough", "GLOB", help: "relay these hosts undecrypted; repeatable")
+    static let allow = Option("allow", "CIDR", help: "admit clients from this network; repeatable")
+    static let auth = Option("auth", "USER:PASS", help: "admit only clients that give these")
+    static let clientCert = Option("client-cert", "FILE", help: "a PEM certificate and key, for mutual TLS")
+    static let writeKeylog = Option("write-keylog", "FILE", help: "append the secrets of both legs to FILE")
+    static let headless = Option("headless", help: "print rows as dump does, with no inspector")
+
+    static let proxyOptions: [Option] =
+        [
+            .listen, .reverse, .upstreamProxy, .caDir, .cacert, .insecure, .clientCert, .passthrough, .allow, .auth, .write,
+            .writeKeylog, .headless, .format, .bodies, .output, .theme, .verdicts,
+        ] + pinOptions
+}
+
+extension Command {
+    static let proxy = Command(
+        name: "proxy", operands: "", summary: "decrypt and show the traffic of clients that use this proxy",
+        options: Option.proxyOptions,
+        examples: ["pinhole proxy --listen 0.0.0.0:8080 --allow 192.168.1.0/24", "pinhole proxy --reverse https://localhost:8443"]
+    ) { (arguments) throws(Failure) in
+        if let operand = arguments.operands.first { throw Failure("\(operand): proxy takes no operand; see pinhole proxy --help") }
+        let client = try arguments.client()
+        let (server, authority) = try arguments.proxyServer(listen: "127.0.0.1:8080")
+        let loader = Loader(server)
+        loader.greeting = "listening on \(server.endpoint); clients must trust \(authority.certificatePath)"
+        return try show(loader, client: client, arguments)
+    }
+}
+
+extension Arguments {
+    /// Opens the CA and starts listening, once every option has proved usable.
+    func proxyServer(listen default: String) throws(Failure) -> (server: ProxyServer, authority: CertificateAuthority) {
+        var settings = ProxySettings(listen: try listeningEndpoint(self[.listen] ?? `default`))
+        settings.reverse = try value(.reverse, "an http:// or https:// URL without a path") {
+            AbsoluteURL($0).flatMap { $0.rest.count <= 1 && $0.userInfo == nil ? $0.origin : nil }
+        }
+        if let text = self[.upstreamProxy] {
+            // The URL may hold a password, so it is not repeated.
+            guard let url = ProxyURL(text) else { throw Failure("--upstream-proxy: not an http:// or socks5:// URL") }
+            settings.upstreamProxy = url
+        }
+        for text in all(.allow) {
+            guard let network = Network(text) else { throw Failure("--allow \(text): not a network such as 192.168.1.0/24") }
+            settings.access.networks.append(network)
+        }
+        if let credentials = self[.auth] {
+            guard credentials.contains(":"), credentials.count > 1 else { throw Failure("--auth: write it as USER:PASS") }
+            guard !has(.reverse) else { throw Failure("--auth: clients of --reverse send no proxy password; use --allow") }
+            settings.access.credentials = credentials
+        }
+        guard settings.listen.address.isLoopback || has(.allow) || has(.auth) else {
+            throw Failure("--listen \(settings.listen): other machines could use it; add --allow CIDR or --auth USER:PASS")
+        }
+        for path in all(.cacert) { settings.roots = (settings.roots ?? []) + (try Certificate.all(inFile: path)) }
+        (settings.passthrough, settings.isInsecure, settings.clientCertificate) = (all(.passthrough), has(.insecure), self[.clientCert])
+        let authority = try CertificateAuthority(folder: self[.caDir] ?? CertificateAuthority.defaultFolder)
+        settings.keyLog = try self[.writeKeylog].map { (path) throws(Failure) in try File(appendingTo: path) }
+        return (try ProxyServer(settings, authority: authority), authority)
+    }
+
+    /// A port alone, or with `localhost`, means loopback.
+    private func listeningEndpoint(_ text: String) throws(Failure) -> Endpoint {
+        let port = text.lowercased().trimmingPrefix("localhost").trimmingPrefix(":")
+        guard let endpoint = Endpoint(UInt16(port) == nil ? text : "127.0.0.1:\(port)") else {
+            throw Failure("--listen \(text): not an address and port, such as 127.0.0.1:8080 or [::1]:8080")
+        }
+        return endpoint
+    }
+
+    private func value<Value>(_ option: Option, _ expected: String, _ parse: (String) -> Value?) throws(Failure) -> Value? {
+        guard let text = self[option] else { return nil }
+        guard let value = parse(text) else { throw Failure("--\(option.name) \(text): not \(expected)") }
+        return value
+    }
+}
