@@ -4,7 +4,8 @@ extension ByteView {
         var decoded: [UInt8] = []
         var index = 0
         while index < count {
-            if self[index] == UInt8(ascii: "%"), let high = self[index + 1].hexValue, let low = self[index + 2].hexValue {
+            if self[index] == UInt8(ascii: "%"), let high = self[index + 1].hexValue, let low = self[index + 2].hexValue
+            {
                 decoded.append(high << 4 | low)
                 index += 3
             } else {

@@ -22,7 +22,9 @@ package final class ChainProbe {
         SSL_CTX_set_cert_verify_callback(
             context,
             { store, probe in
-                if let probe { Unmanaged<ChainProbe>.fromOpaque(probe).takeUnretainedValue().chain = sentCertificates(in: store) }
+                if let probe {
+                    Unmanaged<ChainProbe>.fromOpaque(probe).takeUnretainedValue().chain = sentCertificates(in: store)
+                }
                 return 1
             }, Unmanaged.passUnretained(self).toOpaque())
         SSL_set_bio(ssl, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()))

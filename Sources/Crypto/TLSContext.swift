@@ -24,7 +24,9 @@ package final class TLSContext {
             return d2i_AutoPrivateKey(nil, &cursor, key.count)
         }
         defer { EVP_PKEY_free(parsed) }
-        guard SSL_CTX_use_PrivateKey(context.pointer, parsed) == 1 else { throw Failure("OpenSSL cannot use the leaf key") }
+        guard SSL_CTX_use_PrivateKey(context.pointer, parsed) == 1 else {
+            throw Failure("OpenSSL cannot use the leaf key")
+        }
         SSL_CTX_set_alpn_select_cb(
             context.pointer,
             { ssl, chosen, length, offered, offeredLength, _ in
@@ -42,7 +44,9 @@ package final class TLSContext {
 
     /// For endpoints that connect. Without `roots` it trusts the system's; if `isInsecure`, every server, however old.
     /// `identity` is a PEM file with a certificate chain and its key.
-    package static func client(roots: [Certificate]?, isInsecure: Bool, identity: String? = nil) throws(Failure) -> TLSContext {
+    package static func client(roots: [Certificate]?, isInsecure: Bool, identity: String? = nil) throws(Failure)
+        -> TLSContext
+    {
         let context = try TLSContext(isInsecure ? ph_lenient_client_context() : SSL_CTX_new(TLS_client_method()))
         let pointer = context.pointer
         defer { ERR_clear_error() }
@@ -63,8 +67,11 @@ package final class TLSContext {
         _ = try Certificate.all(inFile: identity)
         SSL_CTX_set_default_passwd_cb(pointer) { _, _, _, _ in -1 }
         guard SSL_CTX_use_certificate_chain_file(pointer, identity) == 1,
-            SSL_CTX_use_PrivateKey_file(pointer, identity, SSL_FILETYPE_PEM) == 1, SSL_CTX_check_private_key(pointer) == 1
-        else { throw Failure("\(identity): needs the certificate and its own key, without a pass phrase, in one PEM file") }
+            SSL_CTX_use_PrivateKey_file(pointer, identity, SSL_FILETYPE_PEM) == 1,
+            SSL_CTX_check_private_key(pointer) == 1
+        else {
+            throw Failure("\(identity): needs the certificate and its own key, without a pass phrase, in one PEM file")
+        }
         return context
     }
 }

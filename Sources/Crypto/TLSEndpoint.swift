@@ -40,7 +40,9 @@ package final class TLSEndpoint {
     package convenience init?(connecting context: TLSContext, host: String, sni: String?, alpn: [String]) {
         self.init(context, wantedProtocol: nil)
         // OpenSSL reads an empty name as no check at all, a leading dot as any subdomain, and stops at a zero.
-        guard !host.isEmpty, !host.hasPrefix("."), !host.utf8.contains(0), SSL_set1_host(ssl, host) == 1 else { return nil }
+        guard !host.isEmpty, !host.hasPrefix("."), !host.utf8.contains(0), SSL_set1_host(ssl, host) == 1 else {
+            return nil
+        }
         if let sni { ph_request_server_name(ssl, sni) }
         let names = alpn.map(\.utf8).filter { (1...255).contains($0.count) }.flatMap { [UInt8($0.count)] + $0 }
         SSL_set_alpn_protos(ssl, names, UInt32(names.count))
@@ -102,7 +104,9 @@ package final class TLSEndpoint {
     /// Appends the ciphertext that is ready to be sent.
     package func drain(into output: inout ByteBuffer) {
         let count = BIO_ctrl_pending(SSL_get_wbio(ssl))
-        if count > 0 { output.commit(max(Int(BIO_read(SSL_get_wbio(ssl), output.reserve(count), Int32(clamping: count))), 0)) }
+        if count > 0 {
+            output.commit(max(Int(BIO_read(SSL_get_wbio(ssl), output.reserve(count), Int32(clamping: count))), 0))
+        }
     }
 
     /// A close or failure that was met behind some plaintext.
@@ -114,7 +118,8 @@ package final class TLSEndpoint {
         defer { ERR_clear_error() }
         if code == SSL_ERROR_ZERO_RETURN { return .closed }
         if ERR_GET_REASON(ERR_peek_error()) == SSL_R_CERTIFICATE_VERIFY_FAILED {
-            return .failed("certificate refused: " + String(cString: X509_verify_cert_error_string(SSL_get_verify_result(ssl))))
+            return .failed(
+                "certificate refused: " + String(cString: X509_verify_cert_error_string(SSL_get_verify_result(ssl))))
         }
         return .failed(ERR_reason_error_string(ERR_peek_error()).map { String(cString: $0) } ?? "a malformed message")
     }

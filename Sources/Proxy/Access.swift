@@ -10,7 +10,9 @@ package struct Access: Sendable {
 
     package init() {}
 
-    func admits(_ client: IPAddress) -> Bool { client.isLoopback || networks.isEmpty || networks.contains { $0.contains(client) } }
+    func admits(_ client: IPAddress) -> Bool {
+        client.isLoopback || networks.isEmpty || networks.contains { $0.contains(client) }
+    }
 
     /// Hashes are compared, so that the time taken says nothing about the password.
     func accepts(_ offered: [UInt8]?) -> Bool {
@@ -29,7 +31,8 @@ package struct Access: Sendable {
 
     static func loop(to target: Endpoint, listener: Endpoint) -> Refusal? {
         let (address, own) = (target.address, listener.address)
-        guard target.port == listener.port, address == own || address.isUnspecified || (own.isUnspecified && address.isLocal)
+        guard target.port == listener.port,
+            address == own || address.isUnspecified || (own.isUnspecified && address.isLocal)
         else { return nil }
         return Refusal(detail: "\(target) is this proxy itself", status: 508, socksCode: 2)
     }
@@ -50,6 +53,7 @@ package struct Network: Sendable {
 
     func contains(_ other: IPAddress) -> Bool {
         let high = (address.high ^ other.high).leadingZeroBitCount
-        return address.isV4 == other.isV4 && (high < 64 ? high : 64 + (address.low ^ other.low).leadingZeroBitCount) >= prefix
+        return address.isV4 == other.isV4
+            && (high < 64 ? high : 64 + (address.low ^ other.low).leadingZeroBitCount) >= prefix
     }
 }

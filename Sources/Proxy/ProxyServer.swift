@@ -44,7 +44,8 @@ package final class ProxyServer: CaptureSource {
         self.authority = authority
         passthrough = Passthrough(globs: settings.passthrough)
         contexts = Sides(
-            client: try .client(roots: settings.roots, isInsecure: settings.isInsecure, identity: settings.clientCertificate),
+            client: try .client(
+                roots: settings.roots, isInsecure: settings.isInsecure, identity: settings.clientCertificate),
             server: try .server(key: authority.leafKeyDER))
         ph_raise_descriptor_limit(rlim_t(2 * Self.connectionLimit + 256))
         loop = try EventLoop()
@@ -89,11 +90,14 @@ package final class ProxyServer: CaptureSource {
 
     private func accept() {
         for _ in 0..<64 {
-            guard sessions.count < Self.connectionLimit else { return pause("\(Self.connectionLimit) connections were open") }
+            guard sessions.count < Self.connectionLimit else {
+                return pause("\(Self.connectionLimit) connections were open")
+            }
             var descriptor: Int32 = -1
             let client = Endpoint { descriptor = CSystem.accept(listener.descriptor, $0, $1) }
             guard descriptor >= 0 else {
-                return [EMFILE, ENFILE, ENOBUFS, ENOMEM].contains(errno) ? pause("descriptors ran out (see ulimit -n)") : ()
+                return [EMFILE, ENFILE, ENOBUFS, ENOMEM].contains(errno)
+                    ? pause("descriptors ran out (see ulimit -n)") : ()
             }
             guard settings.access.admits(client.address) else {
                 close(descriptor)
@@ -116,7 +120,9 @@ package final class ProxyServer: CaptureSource {
         let descriptor = ph_tcp_socket(endpoint.family)
         var on: Int32 = 1
         setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, socklen_t(MemoryLayout<Int32>.size))
-        guard descriptor < 0 || endpoint.withSocketAddress({ bind(descriptor, $0, $1) }) != 0 || CSystem.listen(descriptor, SOMAXCONN) != 0
+        guard
+            descriptor < 0 || endpoint.withSocketAddress({ bind(descriptor, $0, $1) }) != 0
+                || CSystem.listen(descriptor, SOMAXCONN) != 0
         else { return descriptor }
         let failure = Failure.system("cannot listen on \(endpoint)")
         close(descriptor)

@@ -16,7 +16,8 @@ extension Option {
 
     static let proxyOptions: [Option] =
         [
-            .listen, .reverse, .upstreamProxy, .caDir, .cacert, .insecure, .clientCert, .passthrough, .allow, .auth, .write,
+            .listen, .reverse, .upstreamProxy, .caDir, .cacert, .insecure, .clientCert, .passthrough, .allow, .auth,
+            .write,
             .writeKeylog, .headless, .format, .bodies, .output, .theme, .verdicts,
         ] + pinOptions
 }
@@ -25,9 +26,14 @@ extension Command {
     static let proxy = Command(
         name: "proxy", operands: "", summary: "decrypt and show the traffic of clients that use this proxy",
         options: Option.proxyOptions,
-        examples: ["pinhole proxy --listen 0.0.0.0:8080 --allow 192.168.1.0/24", "pinhole proxy --reverse https://localhost:8443"]
+        examples: [
+            "pinhole proxy --listen 0.0.0.0:8080 --allow 192.168.1.0/24",
+            "pinhole proxy --reverse https://localhost:8443",
+        ]
     ) { (arguments) throws(Failure) in
-        if let operand = arguments.operands.first { throw Failure("\(operand): proxy takes no operand; see pinhole proxy --help") }
+        if let operand = arguments.operands.first {
+            throw Failure("\(operand): proxy takes no operand; see pinhole proxy --help")
+        }
         let client = try arguments.client()
         let (server, authority) = try arguments.proxyServer(listen: "127.0.0.1:8080")
         let loader = Loader(server)
@@ -49,19 +55,28 @@ extension Arguments {
             settings.upstreamProxy = url
         }
         for text in all(.allow) {
-            guard let network = Network(text) else { throw Failure("--allow \(text): not a network such as 192.168.1.0/24") }
+            guard let network = Network(text) else {
+                throw Failure("--allow \(text): not a network such as 192.168.1.0/24")
+            }
             settings.access.networks.append(network)
         }
         if let credentials = self[.auth] {
-            guard credentials.contains(":"), credentials.count > 1 else { throw Failure("--auth: write it as USER:PASS") }
-            guard !has(.reverse) else { throw Failure("--auth: clients of --reverse send no proxy password; use --allow") }
+            guard credentials.contains(":"), credentials.count > 1 else {
+                throw Failure("--auth: write it as USER:PASS")
+            }
+            guard !has(.reverse) else {
+                throw Failure("--auth: clients of --reverse send no proxy password; use --allow")
+            }
             settings.access.credentials = credentials
         }
         guard settings.listen.address.isLoopback || has(.allow) || has(.auth) else {
-            throw Failure("--listen \(settings.listen): other machines could use it; add --allow CIDR or --auth USER:PASS")
+            throw Failure(
+                "--listen \(settings.listen): other machines could use it; add --allow CIDR or --auth USER:PASS")
         }
         for path in all(.cacert) { settings.roots = (settings.roots ?? []) + (try Certificate.all(inFile: path)) }
-        (settings.passthrough, settings.isInsecure, settings.clientCertificate) = (all(.passthrough), has(.insecure), self[.clientCert])
+        (settings.passthrough, settings.isInsecure, settings.clientCertificate) = (
+            all(.passthrough), has(.insecure), self[.clientCert]
+        )
         let authority = try CertificateAuthority(folder: self[.caDir] ?? CertificateAuthority.defaultFolder)
         settings.keyLog = try self[.writeKeylog].map { (path) throws(Failure) in try File(appendingTo: path) }
         return (try ProxyServer(settings, authority: authority), authority)
@@ -76,7 +91,9 @@ extension Arguments {
         return endpoint
     }
 
-    private func value<Value>(_ option: Option, _ expected: String, _ parse: (String) -> Value?) throws(Failure) -> Value? {
+    private func value<Value>(_ option: Option, _ expected: String, _ parse: (String) -> Value?) throws(Failure)
+        -> Value?
+    {
         guard let text = self[option] else { return nil }
         guard let value = parse(text) else { throw Failure("--\(option.name) \(text): not \(expected)") }
         return value

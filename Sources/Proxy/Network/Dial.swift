@@ -26,7 +26,8 @@ final class Dial {
     /// only connected to.
     init(
         _ target: Origin, via: ProxyURL? = nil, tunnels: Bool = true, on loop: EventLoop,
-        objection: @escaping (Endpoint) -> Refusal? = { _ in nil }, completion: @escaping (Result<Link, Refusal>) -> Void
+        objection: @escaping (Endpoint) -> Refusal? = { _ in nil },
+        completion: @escaping (Result<Link, Refusal>) -> Void
     ) {
         (self.target, self.via, self.loop, self.objection) = (target, via, loop, objection)
         negotiates = via.map { tunnels || $0.isSOCKS } ?? false
@@ -81,7 +82,9 @@ final class Dial {
         guard descriptor >= 0 else { return fail(errno) }
         let watcher = Watcher(descriptor, on: loop)
         attempt = (watcher, .now)
-        guard endpoint.withSocketAddress({ CSystem.connect(descriptor, $0, $1) }) == 0 || errno == EINPROGRESS else { return fail(errno) }
+        guard endpoint.withSocketAddress({ CSystem.connect(descriptor, $0, $1) }) == 0 || errno == EINPROGRESS else {
+            return fail(errno)
+        }
         watcher.onReady = { [self] _, _ in
             var (code, size) = (Int32(0), socklen_t(MemoryLayout<Int32>.size))
             getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &code, &size)

@@ -85,7 +85,9 @@ final class Link {
     func close(isAbort: Bool = false) {
         guard !isClosed else { return }
         var abort = linger(l_onoff: 1, l_linger: 0)
-        if isAbort { setsockopt(watcher.descriptor, SOL_SOCKET, SO_LINGER, &abort, socklen_t(MemoryLayout<linger>.size)) }
+        if isAbort {
+            setsockopt(watcher.descriptor, SOL_SOCKET, SO_LINGER, &abort, socklen_t(MemoryLayout<linger>.size))
+        }
         tap?.close(by: .server, isReset: isAbort)
         tap?.close(by: .client, isReset: false)
         (isClosed, onEvent) = (true, nil)

@@ -11,18 +11,23 @@ package struct ProxyURL: Sendable {
     package init?(_ text: String) {
         guard let url = AbsoluteURL(text) ?? AbsoluteURL("http://" + text) else { return nil }
         isSOCKS = url.scheme == "socks5" || url.scheme == "socks5h"
-        guard isSOCKS || url.scheme == "http", let origin = Origin(authority: url.authority, defaultPort: isSOCKS ? 1080 : 80)
+        guard isSOCKS || url.scheme == "http",
+            let origin = Origin(authority: url.authority, defaultPort: isSOCKS ? 1080 : 80)
         else { return nil }
         self.origin = origin
         credentials = url.userInfo.map { info in
-            let parts = info.split(separator: ":", maxSplits: 1, omittingEmptySubsequences: false).map { String($0).withView { $0.percentDecoded } }
+            let parts = info.split(separator: ":", maxSplits: 1, omittingEmptySubsequences: false).map {
+                String($0).withView { $0.percentDecoded }
+            }
             return (parts[0], parts.count > 1 ? parts[1] : [])
         }
     }
 
     /// The header line for an HTTP proxy, or nothing.
     var authorization: String {
-        credentials.map { "Proxy-Authorization: Basic \(Data($0 + [UInt8(ascii: ":")] + $1).base64EncodedString())\r\n" } ?? ""
+        credentials.map {
+            "Proxy-Authorization: Basic \(Data($0 + [UInt8(ascii: ":")] + $1).base64EncodedString())\r\n"
+        } ?? ""
     }
 
     /// Asks for a tunnel. Bytes that follow the answer are delivered to the link's next handler.
@@ -72,9 +77,13 @@ package struct ProxyURL: Sendable {
         }
         let method: UInt8 = credentials == nil ? 0 : 2
         var steps: [Step] = [([5, 1, method], expect(method, else: "wants another kind of authentication"))]
-        if let (user, password) = credentials { steps.append(([1] + vector(user) + vector(password), expect(0, else: "refused the password"))) }
+        if let (user, password) = credentials {
+            steps.append(([1] + vector(user) + vector(password), expect(0, else: "refused the password")))
+        }
         let address = IPAddress(target.host).map { [$0.isV4 ? 1 : 4] + $0.bytes } ?? [3] + vector(target.host.utf8)
         let request = [5, 1, 0] + address + [UInt8(target.port >> 8), UInt8(target.port & 255)]
-        return steps + [(request, { SOCKS5Message($0).map { ($0.size, $0.code == 0 ? nil : "answered with error \($0.code)") } })]
+        return steps + [
+            (request, { SOCKS5Message($0).map { ($0.size, $0.code == 0 ? nil : "answered with error \($0.code)") } })
+        ]
     }
 }

@@ -33,7 +33,9 @@ extension Endpoint {
             }
         }
         var (v4, v6) = (sockaddr_in(), sockaddr_in6())
-        _ = address.isV4 ? uv_ip4_addr(address.description, Int32(port), &v4) : uv_ip6_addr(address.description, Int32(port), &v6)
+        _ =
+            address.isV4
+            ? uv_ip4_addr(address.description, Int32(port), &v4) : uv_ip6_addr(address.description, Int32(port), &v6)
         return address.isV4 ? run(v4) : run(v6)
     }
 }

@@ -30,7 +30,9 @@ final class Tap {
         if !isOpen { open() }
         let time = Timestamp.now
         // An IP packet holds less than 64 KiB.
-        for offset in stride(from: 0, to: bytes.count, by: 65000) { emit(side, .ack, bytes.slice(offset, 65000), at: time) }
+        for offset in stride(from: 0, to: bytes.count, by: 65000) {
+            emit(side, .ack, bytes.slice(offset, 65000), at: time)
+        }
     }
 
     /// It applies to the layer that the client's latest bytes belong to.
@@ -51,14 +53,18 @@ final class Tap {
         emit(.client, .ack, at: opened)
     }
 
-    private func emit(_ side: Side, _ flags: Segment.Flags, _ payload: ByteView = .empty, comment: ByteView = .empty, at time: Timestamp) {
+    private func emit(
+        _ side: Side, _ flags: Segment.Flags, _ payload: ByteView = .empty, comment: ByteView = .empty,
+        at time: Timestamp
+    ) {
         let segment = Segment(
             source: ends[side], destination: ends[side.peer], sequence: next[side],
             acknowledgment: flags.contains(.ack) ? next[side.peer] : 0, flags: flags, payload: payload, time: time)
         next[side] &+= UInt32(payload.count) + (flags.isDisjoint(with: [.syn, .fin]) ? 0 : 1)
         outlet.packet.removeAll()
         outlet.packet.append(packetOf: segment)
-        var packet = Packet(time: time, linkType: LinkType.raw, bytes: outlet.packet.view, originalLength: outlet.packet.count)
+        var packet = Packet(
+            time: time, linkType: LinkType.raw, bytes: outlet.packet.view, originalLength: outlet.packet.count)
         packet.comment = comment
         outlet.consumer?.receive(.packet(packet))
     }

@@ -52,8 +52,11 @@ final class Forwarder {
                 continue
             }
             session.held.removeFirst(session.held.prefix(while: \.isWhitespace).count)
-            guard let length = session.held.withView({ requestScanner.length(in: $0) }), length <= Limits.headerSection else {
-                if session.held.count > Limits.headerSection { return session.answer(Refusal(detail: "the head passes 1 MiB", status: 431)) }
+            guard let length = session.held.withView({ requestScanner.length(in: $0) }), length <= Limits.headerSection
+            else {
+                if session.held.count > Limits.headerSection {
+                    return session.answer(Refusal(detail: "the head passes 1 MiB", status: 431))
+                }
                 break
             }
             let head = Array(session.held.prefix(length))
@@ -74,12 +77,16 @@ final class Forwarder {
         let head = parsed.head
         Self.lines(of: bytes, without: ["proxy-authorization"]).withView { session.tap.record($0, from: .client) }
         let offered = head.fields["proxy-authorization"]?.split(separator: " ")
-        let basic = offered?.first?.lowercased() == "basic" ? offered?.last.flatMap { Data(base64Encoded: String($0)) } : nil
+        let basic =
+            offered?.first?.lowercased() == "basic" ? offered?.last.flatMap { Data(base64Encoded: String($0)) } : nil
         guard session.server.settings.access.accepts(basic.map(Array.init)) else {
-            return refuse("this proxy wants a user and password", 407, headers: "Proxy-Authenticate: Basic realm=\"pinhole\"\r\n")
+            return refuse(
+                "this proxy wants a user and password", 407, headers: "Proxy-Authenticate: Basic realm=\"pinhole\"\r\n")
         }
         if head.hasMethod("CONNECT") {
-            guard isBetweenResponses, let target = Origin(authority: head.targetText) else { return refuse("CONNECT needs HOST:PORT") }
+            guard isBetweenResponses, let target = Origin(authority: head.targetText) else {
+                return refuse("CONNECT needs HOST:PORT")
+            }
             let confirmation = Array("HTTP/1.1 200 Connection established\r\n\r\n".utf8)
             session.openTunnel(to: target, confirmation: confirmation) { [session] in session.answer($0) }
             return false
@@ -141,7 +148,9 @@ final class Forwarder {
         isConnecting = true
         session.connect(to: target, tunnels: target.usesTLS) { [self] refusal in
             guard refusal == nil, target.usesTLS else { return connected(to: target, refusal) }
-            session.secureUpstream(host: target.host, sni: IPAddress(target.host) == nil ? target.host : nil, alpn: ["http/1.1"]) { [self] in
+            session.secureUpstream(
+                host: target.host, sni: IPAddress(target.host) == nil ? target.host : nil, alpn: ["http/1.1"]
+            ) { [self] in
                 connected(to: target, $0)
             }
         }
@@ -156,7 +165,8 @@ final class Forwarder {
             case .data(let bytes): relayResponse(bytes)
             case .drained: client.isPaused = waiting != nil
             // A server may close an idle connection; the client's stays for its other origins.
-            case .ended where isBetweenResponses && requestBody == .finished, .failed where isBetweenResponses && requestBody == .finished:
+            case .ended where isBetweenResponses && requestBody == .finished,
+                .failed where isBetweenResponses && requestBody == .finished:
                 session.upstream.take()?.close()
             case .ended: session.end(with: [])
             case .failed: client.hasBacklog ? session.end(with: []) : session.close(isAbort: true)
@@ -181,7 +191,8 @@ final class Forwarder {
                 hasSwitched = status == 101
                 if status >= 200 || hasSwitched {
                     let isBodiless = unanswered.popFirst() == true || status == 204 || status == 304
-                    responseBody = hasSwitched ? .untilClose : isBodiless ? .finished : BodyFramer(parsed, from: .server)
+                    responseBody =
+                        hasSwitched ? .untilClose : isBodiless ? .finished : BodyFramer(parsed, from: .server)
                 }
                 rest = rest.from(length + responseBody.consume(rest.from(length)))
             }

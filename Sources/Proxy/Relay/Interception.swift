@@ -31,7 +31,13 @@ extension Session {
             let names = asked.map { [$0] } ?? [local.address.description, "localhost"]
             let offered = hello?.extensions.protocols ?? [held.starts(with: "PRI ".utf8) ? "h2" : "http/1.1"]
             func proceed(_ refusal: Refusal?) {
-                if let hello { return accept(hello, names: names, alpn: origin.usesTLS ? upstream?.tls?.alpn : offered.contains("http/1.1") ? "http/1.1" : offered.first, refusal: refusal) }
+                if let hello {
+                    return accept(
+                        hello, names: names,
+                        alpn: origin.usesTLS
+                            ? upstream?.tls?.alpn : offered.contains("http/1.1") ? "http/1.1" : offered.first,
+                        refusal: refusal)
+                }
                 noteUpstream(failure: refusal?.detail)
                 refusal.map(refuseRequest) ?? relay()
             }
@@ -39,7 +45,9 @@ extension Session {
                 guard refusal == nil, origin.usesTLS else { return proceed(refusal) }
                 if hello != nil, isPassedThrough(asked, origin) { return passThrough(to: origin.host) }
                 // The client named the proxy, which means nothing to a server that has a name of its own.
-                secureUpstream(host: origin.host, sni: IPAddress(origin.host) == nil ? origin.host : asked, alpn: offered, then: proceed)
+                secureUpstream(
+                    host: origin.host, sni: IPAddress(origin.host) == nil ? origin.host : asked, alpn: offered,
+                    then: proceed)
             }
         }
     }
@@ -72,9 +80,12 @@ extension Session {
     private func accept(_ hello: Hello, names: [String], alpn: String?, refusal: Refusal?) {
         noteUpstream(failure: refusal?.detail)
         let offered = hello.extensions.protocols
-        let chain = server.authority.leaf(for: names).flatMap(Certificate.parse).map { [$0, server.authority.certificate] }
+        let chain = server.authority.leaf(for: names).flatMap(Certificate.parse).map {
+            [$0, server.authority.certificate]
+        }
         guard refusal == nil || offered.isEmpty || offered.contains("http/1.1"), let chain,
-            let tls = TLSEndpoint(accepting: server.contexts.server, chain: chain, alpn: refusal == nil ? alpn : "http/1.1")
+            let tls = TLSEndpoint(
+                accepting: server.contexts.server, chain: chain, alpn: refusal == nil ? alpn : "http/1.1")
         else { return end(with: [21, 3, 3, 0, 2, 2, 80]) }  // the alert internal_error
         tls.onSecret = { [unowned server] in server.log(secret: $0, isRecorded: true) }
         client.onEvent = { [self] event in

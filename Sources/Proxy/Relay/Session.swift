@@ -29,7 +29,9 @@ final class Session {
     }
 
     /// Closes the session when the time is up, unless `action` says otherwise.
-    func allow(_ seconds: Int, then action: (() -> Void)? = nil) { (deadline, onDeadline) = (server.clock + seconds, action) }
+    func allow(_ seconds: Int, then action: (() -> Void)? = nil) {
+        (deadline, onDeadline) = (server.clock + seconds, action)
+    }
 
     func checkDeadline() {
         dial?.giveUpOnSlowAddress()
@@ -69,7 +71,10 @@ final class Session {
         let (listener, from, isReverse) = (server.endpoint, client.peer.address, server.settings.reverse != nil)
         dial = Dial(
             origin, via: server.settings.upstreamProxy, tunnels: tunnels, on: server.loop,
-            objection: { isReverse ? Access.loop(to: $0, listener: listener) : Access.objection(to: $0, from: from, listener: listener) },
+            objection: {
+                isReverse
+                    ? Access.loop(to: $0, listener: listener) : Access.objection(to: $0, from: from, listener: listener)
+            },
             completion: { [self] result in
                 dial = nil
                 switch result {
@@ -82,7 +87,8 @@ final class Session {
             })
         allow(Self.connectTime) { [self] in
             dial.take()?.cancel()
-            completion(Refusal(detail: "\(origin) did not answer within \(Self.connectTime) s", status: 504, socksCode: 6))
+            completion(
+                Refusal(detail: "\(origin) did not answer within \(Self.connectTime) s", status: 504, socksCode: 6))
         }
     }
 
@@ -90,7 +96,8 @@ final class Session {
     func secureUpstream(host: String, sni: String?, alpn: [String], then completion: @escaping (Refusal?) -> Void) {
         facts?.host = host
         let bare = host.hasSuffix(".") ? String(host.dropLast()) : host
-        guard let upstream, let tls = TLSEndpoint(connecting: server.contexts.client, host: bare, sni: sni, alpn: alpn) else {
+        guard let upstream, let tls = TLSEndpoint(connecting: server.contexts.client, host: bare, sni: sni, alpn: alpn)
+        else {
             return completion(Refusal(detail: "\(host) is not a name that a certificate can have"))
         }
         func conclude(_ failure: String?, status: Int = 502) {
@@ -98,7 +105,8 @@ final class Session {
             facts?.chain = tls.peerChain
             facts?.version = tls.parameters.map { TLSSession.name(ofVersion: $0.version) }
             facts?.cipher = tls.parameters?.cipher
-            let advice = failure?.hasPrefix("certificate") == true ? "; trust it with --cacert, or go on with --insecure" : ""
+            let advice =
+                failure?.hasPrefix("certificate") == true ? "; trust it with --cacert, or go on with --insecure" : ""
             completion(failure.map { Refusal(detail: "TLS with \(host) failed: \($0)\(advice)", status: status) })
         }
         tls.onSecret = { [unowned server] in server.log(secret: $0, isRecorded: false) }
