@@ -35,16 +35,13 @@ package struct ProxyLink {
                 way("TLS        ", "curl --cacert \(certificatePath) https://\(address)/"),
             ]
         }
-        let device =
-            endpoint.address.description == "::1" || endpoint.description.hasPrefix("127.")
-            ? "restart with --listen 0.0.0.0:\(endpoint.port) --allow CIDR, then set" : "set"
         return [
             headline, Line(),
             way("curl       ", "curl -x http://\(address) --cacert \(certificatePath) URL"),
             way("A program  ", "pinhole run -- COMMAND sets the proxy and the CA for it"),
             way(
                 "A device   ",
-                "\(device) its HTTP proxy to this machine, port \(endpoint.port), "
+                "needs --listen 0.0.0.0:\(endpoint.port) and --allow CIDR: make this machine its HTTP proxy, "
                     + "and open http://pinhole.test/ on it to install the CA"),
         ]
     }

@@ -35,11 +35,16 @@ struct Dump {
         if let path { try arguments.refuseToOverwriteInput(path) }
     }
 
-    func run(_ loader: Loader) throws(Failure) -> Int32 {
+    /// A `command` is started once all else has proved usable. It keeps standard output, and its end ends the load.
+    func run(_ loader: Loader, around command: Supervisor? = nil) throws(Failure) -> Int32 {
         // A closed pipe then shows as a failed write, which is no error of ours.
         signal(SIGPIPE, SIG_IGN)
         if format == .pcapng, let obstacle = loader.traits.obstacleToSaving { throw Failure(obstacle) }
-        let file = try path.map { (path) throws(Failure) in try File(creating: path) } ?? .standardOutput
+        if format == .pcapng, command != nil, path == nil {
+            throw Failure("--format pcapng: the command keeps standard output; add --output FILE")
+        }
+        let stream: File = command == nil ? .standardOutput : .standardError
+        let file = try path.map { (path) throws(Failure) in try File(creating: path) } ?? stream
         let packets = format == .pcapng ? try loader.save(to: file) : nil
         var copy = try arguments.startWriting(loader)
         func checkCopy() {
@@ -58,7 +63,13 @@ struct Dump {
         let options = Recorder.Options(keepsBodies: bodies != .none, spool: Spool())
         let background = BackgroundSink(sink)
         let pipeline = Pipeline(sink: background, options: options, patience: loader.traits.patience)
-        if loader.traits.isLive { loader.interruption = .install() }
+        if let command {
+            let end = Interruption()
+            loader.interruption = end
+            try command.start(onEnd: end.trigger)
+        } else if loader.traits.isLive {
+            loader.interruption = .install()
+        }
         loader.greeting.map(report)
         loader.run(pipeline) {
             background.drain()
@@ -85,6 +96,8 @@ struct Dump {
         }
         if sink.rowCount == 0, loader.traits.holdsHAR {
             report("\(loader.title): has no entries")
+        } else if sink.rowCount == 0, command != nil {
+            report("the command sent no request through the proxy")
         } else if sink.rowCount == 0 {
             report("no HTTP or TLS in \(Quantity.count(pipeline.packetCount, "packet"))")
         }

@@ -7,7 +7,10 @@ import Trust
 
 /// Shows `store`, which another thread may be filling, until the user quits or the terminal goes away.
 /// It sleeps while nothing changes, and redraws for a busy store at most twenty times a second.
-func inspect(_ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool, saver: any RowSaver)
+func inspect(
+    _ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool, saver: any RowSaver,
+    proxy: ProxyLink?, command: Supervisor?
+)
     throws(Failure)
 {
     let themes = ThemeLibrary.user
@@ -15,10 +18,15 @@ func inspect(_ store: Store, title: String, trust: ChainJudge, theme: String?, i
     let inspector = Inspector(store: store, title: title, judge: trust, themes: themes, theme: theme)
     inspector.list.isFollowing = isLive
     inspector.saver = saver
+    inspector.proxy = proxy
+    inspector.output = command.map(CommandOutput.init)
+    // Before the terminal is taken, so that a fatal signal restores it first and then reaches the supervisor.
+    try command?.start(notifying: store.wakeup)
     let terminal = try Terminal()
     defer { terminal.suspend() }
     while !inspector.hasQuit {
         store.wakeup.clear()
+        if command?.signal != nil { return }
         inspector.refresh()
         var grid = terminal.blankGrid()
         inspector.draw(on: &grid)

@@ -19,6 +19,12 @@ final class Interruption: Sendable {
     /// Readable once it is triggered.
     var descriptor: Int32 { wakeup.descriptor }
 
+    /// Asks for the finish without a signal.
+    func trigger() {
+        firstSecond.store(Timestamp.now.seconds, ordering: .relaxed)
+        wakeup.signal()
+    }
+
     private func handle(_ number: Int32) {
         let (interrupted, now) = (errno, Timestamp.now.seconds)
         let first = firstSecond.compareExchange(expected: 0, desired: now, ordering: .relaxed)

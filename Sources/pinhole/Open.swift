@@ -1,5 +1,6 @@
 import Capture
 import Embedded
+import Interface
 import Model
 import Pipeline
 import Store
@@ -33,10 +34,15 @@ extension Command {
 }
 
 /// Opens the inspector at once and fills it from another thread.
-func show(_ loader: Loader, client: Client, _ arguments: Arguments) throws(Failure) -> Int32 {
+func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: ProxyLink? = nil, command: Supervisor? = nil)
+    throws(Failure) -> Int32
+{
     let judge = ChainJudge(client: client)
     let wantsPrinting = [Option.format, .bodies, .output, .headless].contains(where: arguments.has)
-    guard File.standardOutput.isTerminal, !wantsPrinting else { return try Dump(arguments, judge: judge).run(loader) }
+    guard File.standardOutput.isTerminal, !wantsPrinting else {
+        let status = try Dump(arguments, judge: judge).run(loader, around: command)
+        return command.map { ($0.ending ?? .signal(SIGTERM)).status } ?? status
+    }
 
     let store = Store(spool: Spool())
     let traits = loader.traits
@@ -54,9 +60,9 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments) throws(Failu
         saver.finish()
     }
     try inspect(
-        store, title: traits.title, trust: judge, theme: arguments[.theme], isLive: traits.isLive,
-        saver: saver)
-    return 0
+        store, title: command?.title ?? traits.title, trust: judge, theme: arguments[.theme], isLive: traits.isLive,
+        saver: saver, proxy: proxy, command: command)
+    return command?.signal.map { 128 + $0 } ?? 0
 }
 
 private func fill(_ store: Store, from loader: Loader, writer: CaptureWriter?) {

@@ -1,9 +1,10 @@
 import Crypto
+import Interface
 import Model
 import Proxy
 
 extension Option {
-    static let listen = Option("listen", "ADDR:PORT", help: "where clients connect (default: 127.0.0.1:8080)")
+    static let listen = Option("listen", "ADDR:PORT", help: "where clients connect (proxy: 127.0.0.1:8080)")
     static let reverse = Option("reverse", "URL", help: "stand in front of this one server")
     static let upstreamProxy = Option("upstream-proxy", "URL", help: "go through this http:// or socks5:// proxy")
     static let insecure = Option("insecure", help: "go on when a server's certificate is refused")
@@ -38,7 +39,7 @@ extension Command {
         let (server, authority) = try arguments.proxyServer(listen: "127.0.0.1:8080")
         let loader = Loader(server)
         loader.greeting = "listening on \(server.endpoint); clients must trust \(authority.certificatePath)"
-        return try show(loader, client: client, arguments)
+        return try show(loader, client: client, arguments, proxy: arguments.link(to: server, authority))
     }
 }
 
@@ -80,6 +81,12 @@ extension Arguments {
         let authority = try CertificateAuthority(folder: self[.caDir] ?? CertificateAuthority.defaultFolder)
         settings.keyLog = try self[.writeKeylog].map { (path) throws(Failure) in try File(appendingTo: path) }
         return (try ProxyServer(settings, authority: authority), authority)
+    }
+
+    func link(to server: ProxyServer, _ authority: CertificateAuthority) -> ProxyLink {
+        ProxyLink(
+            endpoint: server.endpoint, certificatePath: authority.certificatePath, fronted: self[.reverse],
+            passThrough: server.passthrough.add)
     }
 
     /// A port alone, or with `localhost`, means loopback.

@@ -23,9 +23,11 @@ struct Arguments {
         while case let index = max(Int(ph_option_index()), 1) - 1, index < words.count {
             let code = getopt_long(Int32(argv.count), argv + [nil], "+:" + letters.joined(), table + [option()], nil)
             if code == -1 {
-                let endsOptions = words[index] == "--"
-                operands += endsOptions ? words[(index + 1)...] : words[index...index]
-                if endsOptions { return }
+                if words[index] == "--" || command.optionsEndAtOperand {
+                    operands += words[index...].dropFirst(words[index] == "--" ? 1 : 0)
+                    return
+                }
+                operands.append(words[index])
                 ph_skip_operand()
                 continue
             }

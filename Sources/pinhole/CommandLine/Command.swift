@@ -8,10 +8,12 @@ struct Command: Sendable {
     var summary: String
     var options: [Option]
     var examples: [String] = []
+    /// The operands are another program's command line, so they may look like options.
+    var optionsEndAtOperand = false
     /// Returns the exit status.
     var run: @Sendable (Arguments) throws(Failure) -> Int32
 
-    static let all: [Command] = [.open, .dump, .demo, .verify, .pins, .proxy, .ca]
+    static let all: [Command] = [.open, .dump, .demo, .verify, .pins, .proxy, .launch, .ca]
 
     var invocation: String { name.isEmpty ? "pinhole" : "pinhole \(name)" }
 

@@ -1,0 +1,68 @@
+import Crypto
+import Model
+import Proxy
+
+/// The variables that point a command at the proxy, and the files that they name. The files last until `remove`.
+struct RunEnvironment {
+    private static let proxyVariables = ["http_proxy", "https_proxy", "all_proxy"].flatMap { [$0, $0.uppercased()] }
+    private static let bundleVariables = [
+        "SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS",
+    ]
+
+    private(set) var variables = ProcessInfo.processInfo.environment
+    private let folder: String
+
+    init(_ arguments: Arguments, proxy: Endpoint, authority: CertificateAuthority) throws(Failure) {
+        let parent = environment("TMPDIR") ?? "/tmp"
+        var template = Array("\(URL(filePath: parent).path)/pinhole-XXXXXX".utf8CString)
+        guard mkdtemp(&template) != nil else {
+            throw Failure(Failure.system("cannot create a folder in \(parent)").description + "; set TMPDIR")
+        }
+        folder = String(decoding: template.dropLast().map(UInt8.init), as: UTF8.self)
+        do { try trust(authority, and: arguments.all(.cacert)) } catch {
+            remove()
+            throw error
+        }
+        let url = "http://" + (arguments[.auth].map { Self.userInfo($0) + "@" } ?? "") + proxy.reachable
+        variables["PINHOLE_PROXY"] = url
+        // A reverse proxy is addressed as the server itself.
+        guard !arguments.has(.reverse) else { return }
+        for name in Self.proxyVariables { variables[name] = url }
+        for name in ["no_proxy", "NO_PROXY"] { variables[name] = nil }
+        variables["NODE_USE_ENV_PROXY"] = "1"
+    }
+
+    func remove() { try? FileManager.default.removeItem(atPath: folder) }
+
+    /// The bundle keeps every root that the command had, since a host that is passed through shows its own chain.
+    private mutating func trust(_ authority: CertificateAuthority, and roots: [String]) throws(Failure) {
+        var certificates = [authority.certificate.der]
+        for path in roots { certificates += try Certificate.all(inFile: path).map(\.der) }
+        for path in Set([SystemRoots.bundle] + Self.bundleVariables.compactMap(environment)).sorted() {
+            certificates += Certificate.pemBlocks(in: (try? File.contents(of: path)) ?? [])
+        }
+        var seen: Set<[UInt8]> = [[]]
+        let bundle = folder + "/ca-bundle.pem"
+        try File(creating: bundle).write(
+            certificates.filter { seen.insert($0).inserted }.map { pemBlock("CERTIFICATE", $0) }.joined())
+        for name in Self.bundleVariables { variables[name] = bundle }
+
+        // Built with GnuTLS, wget reads none of those. Its settings file stands in for the user's, so it repeats them.
+        let own = (environment("WGETRC") ?? environment("HOME").map { $0 + "/.wgetrc" })
+            .flatMap { try? File.contents(of: $0) }
+        let settings = String(decoding: own ?? [], as: UTF8.self) + "\nca_certificate = \(bundle)\n"
+        try File(creating: folder + "/wgetrc").write(settings)
+        variables["WGETRC"] = folder + "/wgetrc"
+    }
+
+    /// `USER:PASS` as a URL spells it (RFC 3986, 3.2.1).
+    private static func userInfo(_ credentials: String) -> String {
+        credentials.split(separator: ":", maxSplits: 1, omittingEmptySubsequences: false).map { part in
+            part.utf8.map { byte in
+                let character = Character(Unicode.Scalar(byte))
+                let isPlain = character.isASCII && (character.isLetter || character.isNumber)
+                return isPlain ? String(character) : "%" + byte.padded(to: 2, radix: 16)
+            }.joined()
+        }.joined(separator: ":")
+    }
+}

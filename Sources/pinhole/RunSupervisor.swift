@@ -1,0 +1,99 @@
+import Interface
+import Platform
+import Store
+import Synchronization
+
+/// Starts the command of `pinhole run`, passes our signals on to it, and sees that none of it outlives us.
+final class Supervisor: RunningCommand, Sendable {
+    /// What the signal handler touches.
+    private final class Caught: Sendable {
+        let wakeup = Wakeup()
+        let latest = Atomic<Int32>(0)
+        /// A bit for each signal that the command has yet to get.
+        let undelivered = Atomic<Int>(0)
+    }
+
+    private static let caught = Caught()
+    private static let signals = [SIGINT, SIGQUIT, SIGHUP, SIGTERM]
+
+    let transcript = Transcript()
+    private let words: [String]
+    private let variables: [String: String]
+    private let child = Mutex<ChildProcess?>(nil)
+
+    init(_ words: [String], variables: [String: String]) {
+        self.words = words
+        self.variables = variables
+    }
+
+    var title: String { words.joined(separator: " ") }
+    var ending: ChildProcess.Ending? { child.withLock { $0 }?.ending }
+    /// The last signal that asked pinhole itself to end.
+    var signal: Int32? { [Self.caught.latest.load(ordering: .relaxed)].first { $0 != 0 } }
+
+    func interrupt() { child.withLock { $0 }?.send(SIGINT) }
+    func end() { child.withLock { $0 }?.end() }
+
+    /// The command shares our standard streams and our terminal.
+    func start(onEnd: @escaping @Sendable () -> Void) throws(Failure) {
+        try start(variables, output: nil, onSignal: {}, onEnd: onEnd)
+    }
+
+    /// The command writes to the transcript. `wakeup` is signalled when it does, when it ends, and for `signal`.
+    func start(notifying wakeup: Wakeup) throws(Failure) {
+        let (reader, writer) = try File.terminalPair()
+        // The pane shows plain lines, and nobody can press a key for a pager.
+        let plain = variables.merging(["TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat"]) { $1 }
+        try start(plain, output: writer, onSignal: wakeup.signal, onEnd: wakeup.signal)
+        startThread { [transcript] in
+            var buffer = ByteBuffer()
+            while let count = try? reader.read(into: buffer.reserve(1 << 16), count: 1 << 16), count > 0 {
+                buffer.commit(count)
+                transcript.append(buffer.view)
+                buffer.removeAll()
+                wakeup.signal()
+            }
+        }
+    }
+
+    private func start(
+        _ variables: [String: String], output: File?, onSignal: @escaping @Sendable () -> Void,
+        onEnd: @escaping @Sendable () -> Void
+    ) throws(Failure) {
+        // Made now, since a handler may not allocate.
+        let caught = Self.caught
+        for number in Self.signals {
+            ph_catch_signal(number) { number, info, _ in
+                let interrupted = errno
+                // The terminal's Ctrl-C has reached the command already, and a second one often means "abort".
+                if number == SIGHUP || !ph_signal_is_from_terminal(info) {
+                    Supervisor.caught.undelivered.bitwiseOr(1 << Int(number), ordering: .relaxed)
+                }
+                Supervisor.caught.latest.store(number, ordering: .relaxed)
+                Supervisor.caught.wakeup.signal()
+                errno = interrupted
+            }
+        }
+        let process: ChildProcess
+        do { process = try ChildProcess(words, environment: variables, output: output, onEnd: onEnd) } catch {
+            throw Failure(error.description + "; check its name and its permissions", code: Self.cannotStart)
+        }
+        child.withLock { $0 = process }
+        startThread {
+            var watched = pollfd(fd: caught.wakeup.descriptor, events: Int16(POLLIN), revents: 0)
+            while true {
+                poll(&watched, 1, -1)
+                caught.wakeup.clear()
+                onSignal()
+                let numbers = caught.undelivered.exchange(0, ordering: .relaxed)
+                for number in Self.signals where numbers & 1 << Int(number) != 0 {
+                    // A command may take an interrupt in its stride, but not a request to end.
+                    if number == SIGINT || number == SIGQUIT { process.send(number) } else { process.end(with: number) }
+                }
+            }
+        }
+    }
+
+    /// The code of the failure to start the command. No `errno` is negative.
+    static let cannotStart: Int32 = -1
+}
