@@ -93,6 +93,8 @@ class Clients(Scenario):
         with Proxy() as proxy:
             self.assertIn("Certificate Trust Settings", proxy.curl("http://pinhole.test/").stdout)
             self.assertPrints(proxy.curl("http://PINHOLE.test/ca.pem"), Path("ca/ca.pem").read_text())
+            socks = proxy.curl("-x", f"socks5h://127.0.0.1:{proxy.port}", "http://pinhole.test/ca.pem")
+            self.assertPrints(socks, Path("ca/ca.pem").read_text())
             self.assertEqual(ask(proxy.connect(), "http://pinhole.test/ca.cer"), (200, der("ca/ca.pem")))
             self.assertEqual(ask(proxy.connect(), "http://pinhole.test/ca-key.pem")[0], 404)
 

@@ -1,5 +1,6 @@
 """Who may use the proxy, and what they may reach. The other machine is a second namespace, joined by veth."""
 
+import resource
 from lab import *
 
 HERE, THERE, LINK_LOCAL = "192.0.2.1", "192.0.2.2", "169.254.7.7"
@@ -97,6 +98,20 @@ class Guards(Scenario):
                 for options in [], ["--proxytunnel"]:
                     looped = curl("-f", "-x", f"127.0.0.1:{proxy.port}", *options, f"http://{host}:{proxy.port}/")
                     self.assertIn("508", looped.stderr, host)
+
+    def test_the_proxy_cannot_be_its_own_upstream(self):
+        port = next(ports)
+        with Proxy("--upstream-proxy", f"http://localhost:{port}", port=port) as proxy:
+            self.assertIn("508", proxy.curl("-f", Origin().url).stderr)
+
+    def test_clients_past_the_cap_wait(self):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+        origin = Origin()
+        with Proxy() as proxy:
+            crowd = [proxy.connect() for _ in range(4096)]
+            self.assertEqual(proxy.curl("-m", "1", origin.url).returncode, 28)
+            crowd.clear()
+            self.assertPrints(proxy.curl(origin.url), f"{origin.port} /")
 
     def test_running_out_of_descriptors_is_survived(self):
         origin = Origin()

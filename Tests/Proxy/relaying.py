@@ -58,6 +58,14 @@ class Relaying(Scenario):
             self.assertEqual(read(stream, len(expected)), expected)
         self.assertEqual((len(proxy.requests), proxy.problems), (7, []))
 
+    def test_a_client_that_waits_for_the_end_gets_it(self):
+        origin = Origin(lambda stream: read_head(stream) and stream.sendall(response(b"bye")))
+        with Proxy() as proxy:
+            for ending in "HTTP/1.0", "HTTP/1.1\r\nConnection: close":
+                stream = proxy.connect()
+                stream.sendall(f"GET {origin.url}/ {ending}\r\n\r\n".encode())
+                self.assertEqual(read(stream), response(b"bye"))
+
     def test_sni_and_alpn_are_mirrored(self):
         origin = Origin(certificate="origin")
         with Proxy() as proxy:
@@ -122,6 +130,9 @@ class Relaying(Scenario):
                 for origin in tls, plain:
                     self.assertPrints(inner.curl(origin.url), f"{origin.port} /")
                     self.assertNotIn(b"proxy-authorization", origin.heads[0].lower())
+            with Proxy("--upstream-proxy", f"socks5://outer:secret@127.0.0.1:{outer.port}") as socks:
+                for origin in tls, plain:
+                    self.assertPrints(socks.curl(origin.url), f"{origin.port} /")
             with Proxy("--upstream-proxy", outer.url) as unknown:
                 self.assertIn("502", unknown.curl("-f", tls.url).stderr)
         self.assertEqual(inner.requests[0]["tls"]["chain"], [fingerprint("origin.pem")])

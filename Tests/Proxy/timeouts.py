@@ -10,10 +10,10 @@ class Timeouts(Scenario):
             silent, unfinished, handshaking = proxy.connect(), proxy.connect(), proxy.tunnel(origin.authority)
             unfinished.sendall(b"GET http://api.test/ HTTP/1.1\r\nHo")
             handshaking.sendall(b"\x16\x03\x01\x02\x00\x01")
-            self.assertIn("502", proxy.curl("-f", "https://" + Origin(read).authority).stderr)
+            self.assertIn("504", proxy.curl("-f", "https://" + Origin(read).authority).stderr)
             for stream in silent, unfinished, handshaking:
                 self.assertNotIn(b" 200 ", read(stream))
-        self.assertRegex(" ".join(detail for code, detail in proxy.problems if code == "upstream-failed"), "time| s\\b")
+        self.assertRegex(" ".join(detail for code, detail in proxy.problems if code == "upstream-failed"), "no answer within")
 
 
 main()
