@@ -82,7 +82,8 @@ class Clients(Scenario):
     def test_key_log_has_both_legs(self):
         origin = Origin(certificate="origin")
         with Proxy("--write-keylog", "both.keys") as proxy:
-            client = curl("-x", proxy.url, "--cacert", "ca/ca.pem", origin.url, inside=["env", "SSLKEYLOGFILE=curl.keys"])
+            logging = ["env", "SSLKEYLOGFILE=curl.keys"]
+            client = curl("-x", proxy.url, "--cacert", "ca/ca.pem", origin.url, inside=logging)
             self.assertPrints(client, f"{origin.port} /")
         secrets = lambda path: {line for line in Path(path).read_text().splitlines() if "TRAFFIC" in line}
         self.assertEqual(len(secrets("both.keys")), 8)

@@ -56,12 +56,13 @@ class Guards(Scenario):
     def test_credentials_are_checked_and_neither_forwarded_nor_saved(self):
         origin = Origin(address=HERE)
         url = f"http://{HERE}:{origin.port}/"
+        statuses = ["-w", "%{http_code} %{http_connect}"]
         ways = [("http", []), ("http", ["--proxytunnel"]), ("socks5h", [])]
         with Proxy("--auth", "tester:open-sesame", "--write", "auth.pcapng", address=HERE) as proxy:
             for scheme, options in ways:
                 for wrong in [], ["-U", "tester:open-barley"]:
-                    refusal = self.remote(proxy, url, *options, *wrong, scheme=scheme)
-                    self.assertRegex(refusal.stderr, "407" if scheme == "http" else r"\(97\)")
+                    refusal = self.remote(proxy, url, *options, *wrong, *statuses, scheme=scheme)
+                    self.assertIn("407" if scheme == "http" else "(97)", refusal.stdout + refusal.stderr)
             self.assertEqual(origin.accepted, 0)
             for scheme, options in ways:
                 twice = self.remote(proxy, url, *options, "-U", "tester:open-sesame", url, scheme=scheme)

@@ -46,7 +46,7 @@ def pin(key):
 
 
 def set_up():
-    if json.loads(sh("ip -j route show default")):
+    if len(sh("ip -o link show up").splitlines()) != 1:
         raise SystemExit("run this through ProxyTests.swift, which isolates it")
     for name in [name for name in os.environ if name.lower().endswith("_proxy") or name == "CURL_CA_BUNDLE"]:
         del os.environ[name]

@@ -29,7 +29,7 @@ class Upstreams(Scenario):
         self.assertFails("https://missing.invalid/", "missing.invalid")
 
     def test_not_tls(self):
-        origin = Origin(lambda stream: stream.sendall(response(b"cleartext")))
+        origin = Origin(lambda stream: stream.recv(1 << 16) and stream.sendall(response(b"cleartext")))
         self.assertFails("https://" + origin.authority, "TLS|handshake")
 
     def test_socks5_gets_an_error_code(self):

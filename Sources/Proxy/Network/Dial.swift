@@ -16,6 +16,7 @@ final class Dial {
     private let target: Origin
     private let via: ProxyURL?
     private let objection: (Endpoint) -> Refusal?
+    private let listener: Endpoint?
     private var completion: ((Result<Link, Refusal>) -> Void)?
     private var remaining: ArraySlice<Endpoint> = []
     private var attempt: (watcher: Watcher, since: ContinuousClock.Instant)?
@@ -23,15 +24,15 @@ final class Dial {
     private var refusal = Refusal(detail: "no address")
 
     /// `objection` is asked about every address that the target's name gives. With `tunnels` false, an HTTP proxy is
-    /// only connected to.
+    /// only connected to. Neither the target nor `via` may be `listener`.
     init(
         _ target: Origin, via: ProxyURL? = nil, tunnels: Bool = true, on loop: EventLoop,
-        objection: @escaping (Endpoint) -> Refusal? = { _ in nil },
+        listener: Endpoint? = nil, objection: @escaping (Endpoint) -> Refusal? = { _ in nil },
         completion: @escaping (Result<Link, Refusal>) -> Void
     ) {
         (self.target, self.via, self.loop, self.objection) = (target, via, loop, objection)
         negotiates = via.map { tunnels || $0.isSOCKS } ?? false
-        self.completion = completion
+        (self.listener, self.completion) = (listener, completion)
         loop.resolve(target.host) { self.check($0) }
     }
 
@@ -72,6 +73,9 @@ final class Dial {
     private func connectNext() {
         guard completion != nil else { return }
         guard let endpoint = remaining.popFirst() else { return finish(.failure(refusal)) }
+        if let listener, let refusal = Access.loop(to: endpoint, listener: listener) {
+            return finish(.failure(refusal))
+        }
         func fail(_ code: Int32) {
             attempt.take()?.watcher.close()
             let detail = Failure.system("cannot connect to \(via?.origin ?? target)", code: code).description

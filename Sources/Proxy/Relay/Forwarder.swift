@@ -17,8 +17,12 @@ final class Forwarder {
     /// A request that waits for its server, or for the previous origin's responses.
     private var waiting: (origin: Origin, head: [UInt8], isHEAD: Bool)?
     private var isConnecting = false
+    /// The client may be waiting for the connection to end (RFC 9112, 9.3).
+    private var expectsClose = false
+    /// In a tunnel, whose opening took the password.
+    private let isAdmitted: Bool
 
-    init(_ session: Session) { self.session = session }
+    init(_ session: Session, isAdmitted: Bool = false) { (self.session, self.isAdmitted) = (session, isAdmitted) }
 
     private var client: Link { session.client }
     private var isBetweenResponses: Bool { unanswered.isEmpty && responseBody == .finished }
@@ -29,7 +33,7 @@ final class Forwarder {
             case .data(let bytes):
                 session.held.append(view: bytes)
                 readRequests()
-            case .drained: session.upstream?.isPaused = isConnecting
+            case .drained: if !isConnecting { session.upstream?.isPaused = false }
             case .ended: isBetweenResponses ? session.end(with: []) : session.upstream?.finishSending()
             case .failed: session.close(isAbort: true)
             case .secured: break
@@ -79,7 +83,7 @@ final class Forwarder {
         let offered = head.fields["proxy-authorization"]?.split(separator: " ")
         let basic =
             offered?.first?.lowercased() == "basic" ? offered?.last.flatMap { Data(base64Encoded: String($0)) } : nil
-        guard session.server.settings.access.accepts(basic.map(Array.init)) else {
+        guard isAdmitted || session.server.settings.access.accepts(basic.map(Array.init)) else {
             return refuse(
                 "this proxy wants a user and password", 407, headers: "Proxy-Authenticate: Basic realm=\"pinhole\"\r\n")
         }
@@ -92,7 +96,9 @@ final class Forwarder {
             return false
         }
         let url = AbsoluteURL(head.targetText)
-        if Authority(url?.authority ?? head.fields.text(head.authority)).host.lowercased() == "pinhole.test" {
+        if Authority(url?.authority ?? head.fields.text(head.authority)).host.lowercased()
+            == CertificateAuthority.pageHost
+        {
             let page = session.server.authority.page(path: url?.rest ?? head.targetText)
             session.answer(status: page.status, type: page.contentType, body: page.body)
             return false
@@ -102,6 +108,8 @@ final class Forwarder {
         }
         requestBody = BodyFramer(parsed, from: .client)
         guard requestBody != .broken else { return refuse("the length of the request's body is unclear") }
+        let wishes = head.fields.list("connection")
+        expectsClose = wishes.contains("close") || (head.version != .http11 && !wishes.contains("keep-alive"))
         waiting = (target, rewrite(bytes, head, to: url, at: target), head.hasMethod("HEAD"))
         dispatch()
         return !client.isClosed
@@ -167,7 +175,7 @@ final class Forwarder {
             // A server may close an idle connection; the client's stays for its other origins.
             case .ended where isBetweenResponses && requestBody == .finished,
                 .failed where isBetweenResponses && requestBody == .finished:
-                session.upstream.take()?.close()
+                expectsClose ? session.end(with: []) : session.upstream.take()?.close()
             case .ended: session.end(with: [])
             case .failed: client.hasBacklog ? session.end(with: []) : session.close(isAbort: true)
             case .secured: break

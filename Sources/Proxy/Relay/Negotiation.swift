@@ -17,6 +17,10 @@ extension Session {
 
     /// The server is reached first, so that a failure can be told in the proxy protocol's own words.
     func openTunnel(to origin: Origin, confirmation: [UInt8], refuse: @escaping (Refusal) -> Void) {
+        if origin.host == CertificateAuthority.pageHost, origin.port == 80 {
+            confirmation.withView(client.send)
+            return Forwarder(self, isAdmitted: true).start()
+        }
         connect(to: origin) { [self] refusal in
             noteUpstream(failure: refusal?.detail)
             if let refusal { return refuse(refusal) }

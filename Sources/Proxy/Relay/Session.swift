@@ -71,6 +71,7 @@ final class Session {
         let (listener, from, isReverse) = (server.endpoint, client.peer.address, server.settings.reverse != nil)
         dial = Dial(
             origin, via: server.settings.upstreamProxy, tunnels: tunnels, on: server.loop,
+            listener: listener,
             objection: {
                 isReverse
                     ? Access.loop(to: $0, listener: listener) : Access.objection(to: $0, from: from, listener: listener)
