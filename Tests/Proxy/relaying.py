@@ -123,6 +123,12 @@ class Relaying(Scenario):
             self.assertEqual([row["response"]["status"] for row in proxy.requests], [200] * 3)
             self.assertEqual(origin.names, ["api.test"] * 3 if origin.context else [])
 
+    def test_reverse_with_http2(self):
+        with Proxy("--reverse", NGINX) as proxy:
+            for scheme, how in ("https", "--http2"), ("http", "--http2-prior-knowledge"):
+                self.assertPrints(curl("--cacert", "ca/ca.pem", how, f"{scheme}://127.0.0.1:{proxy.port}"), "hello\n")
+        self.assertEqual([row["protocol"] for row in proxy.requests], ["HTTP/2"] * 2)
+
     def test_upstream_proxy(self):
         tls, plain = Origin(certificate="origin"), Origin()
         with Proxy("--auth", "outer:secret", "--passthrough", "*") as outer:

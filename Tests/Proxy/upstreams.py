@@ -37,6 +37,17 @@ class Upstreams(Scenario):
             self.assertEqual(proxy.curl("-x", f"socks5h://127.0.0.1:{proxy.port}", "http://api.test:1/").returncode, 97)
         self.assertIn("upstream-failed", dict(proxy.problems))
 
+    def test_a_client_of_http2_alone_gets_an_alert(self):
+        with Proxy() as proxy, self.assertRaisesRegex(ssl.SSLError, "INTERNAL_ERROR"):
+            secure(proxy.tunnel(Origin(certificate="stranger").authority), alpn=["h2"])
+        self.assertIn("upstream-failed", dict(proxy.problems))
+
+    def test_reverse_tells_both_kinds_of_client(self):
+        with Proxy("--reverse", "https://api.test:1") as proxy:
+            for scheme in "http", "https":
+                self.assertIn("502", curl("-f", "--cacert", "ca/ca.pem", f"{scheme}://127.0.0.1:{proxy.port}").stderr)
+        self.assertEqual([code for code, _ in proxy.problems], ["upstream-failed"] * 2)
+
     def test_insecure_goes_on_and_keeps_the_verdict(self):
         origin = Origin(certificate="stranger")
         with Proxy("--insecure") as proxy:
