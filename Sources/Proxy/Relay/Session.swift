@@ -145,7 +145,8 @@ final class Session {
                 case .failed(let cause):
                     // In TLS 1.3 a server refuses a client's certificate only after the handshake.
                     if link === upstream, link.tls != nil, !hasServerSpoken { return refuseLate(cause) }
-                    return other.hasBacklog ? other.isPaused = true : close(isAbort: true)
+                    if other.hasBacklog { other.isPaused = true } else { close(isAbort: true) }
+                    return
                 case .secured: break
                 }
                 allow(Self.idleTime)
