@@ -43,6 +43,12 @@ import CSystem
         end &+= MemoryLayout<T>.size
     }
 
+    /// Overwrites an integer that was appended before its value was known.
+    package mutating func replace(at offset: Int, with value: Int) {
+        precondition(offset >= 0 && offset + MemoryLayout<Int>.size <= count)
+        UnsafeMutableRawPointer(storage)?.storeBytes(of: value, toByteOffset: start + offset, as: Int.self)
+    }
+
     /// Appends decimal digits, with zeros in front up to `width`.
     @inlinable package mutating func append(decimal value: Int, width: Int = 1) {
         if value < 0 { append(byte: UInt8(ascii: "-")) }

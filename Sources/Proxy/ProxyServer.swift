@@ -2,6 +2,7 @@ import CUV
 import Capture
 import Crypto
 import Model
+import Synchronization
 
 package struct ProxySettings {
     package var listen: Endpoint
@@ -27,7 +28,6 @@ package final class ProxyServer: CaptureSource {
     package let endpoint: Endpoint
     package let passthrough: Passthrough
     package let traits: SourceTraits
-    package private(set) var progress = SourceProgress()
     let settings: ProxySettings
     let authority: CertificateAuthority
     let loop: EventLoop
@@ -36,6 +36,10 @@ package final class ProxyServer: CaptureSource {
     /// Seconds since the start, as of the latest turn.
     private(set) var clock = 0
     private let listener: Watcher
+    private let notices = Mutex<[String]>([])
+    private let stop = Wakeup()
+    private let isStopping = Atomic(false)
+    private let hasStopped = Atomic(false)
     private var sessions: [ObjectIdentifier: Session] = [:]
 
     /// Clients can connect from now on, and are served once it runs.
@@ -56,14 +60,39 @@ package final class ProxyServer: CaptureSource {
         self.traits = traits
     }
 
+    package var progress: SourceProgress {
+        var progress = SourceProgress()
+        progress.notices = notices.withLock { $0 }
+        return progress
+    }
+
     package func run(into consumer: any RecordConsumer) {
         signal(SIGPIPE, SIG_IGN)
-        outlet.consumer = consumer
+        // From here on this thread touches only what is atomic or locked.
+        nonisolated(unsafe) let server = self
+        startThread { server.serve() }
+        while !hasStopped.load(ordering: .acquiring) {
+            let size = outlet.drain(into: consumer.receive)
+            if consumer.isStopped, !isStopping.exchange(true, ordering: .relaxed) { stop.signal() }
+            // A short sleep lets the next batch form.
+            if size < 1 << 20 {
+                consumer.idle(watching: size == 0 ? outlet.wakeup.descriptor : nil, atMost: size == 0 ? 1000 : 4)
+            }
+        }
+        outlet.drain(into: consumer.receive)
+    }
+
+    private func serve() {
+        defer {
+            hasStopped.store(true, ordering: .releasing)
+            outlet.wakeup.signal()
+        }
+        var watched = [loop.descriptor, stop.descriptor].map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
         listener.onReady = { [unowned self] _, _ in accept() }
         listener.watch(reading: true, writing: false)
         let start = ContinuousClock.now
-        while !consumer.isStopped {
-            if !loop.turn() { consumer.idle(watching: loop.descriptor, atMost: 1000) }
+        while !isStopping.load(ordering: .relaxed) {
+            if !loop.turn() { poll(&watched, 2, 1000) }
             guard case let now = Int(start.duration(to: .now).components.seconds), now != clock else { continue }
             clock = now
             for session in sessions.values { session.checkDeadline() }
@@ -85,7 +114,7 @@ package final class ProxyServer: CaptureSource {
     }
 
     private func notice(_ text: String) {
-        if !progress.notices.contains(text), progress.notices.count < 20 { progress.notices.append(text) }
+        notices.withLock { if !$0.contains(text), $0.count < 20 { $0.append(text) } }
     }
 
     private func accept() {

@@ -1,14 +1,6 @@
 import Capture
 import Model
 
-/// Where made-up packets go, with the one buffer that they are built in.
-final class PacketOutlet {
-    var consumer: (any RecordConsumer)?
-    fileprivate var packet = ByteBuffer()
-
-    func add(secrets: String) { secrets.withView { consumer?.receive(.secrets($0)) } }
-}
-
 /// Writes one connection down as the raw IP packets that would have carried it, in order and without loss.
 /// A connection that never carries a byte leaves no trace.
 final class Tap {
@@ -61,11 +53,6 @@ final class Tap {
             source: ends[side], destination: ends[side.peer], sequence: next[side],
             acknowledgment: flags.contains(.ack) ? next[side.peer] : 0, flags: flags, payload: payload, time: time)
         next[side] &+= UInt32(payload.count) + (flags.isDisjoint(with: [.syn, .fin]) ? 0 : 1)
-        outlet.packet.removeAll()
-        outlet.packet.append(packetOf: segment)
-        var packet = Packet(
-            time: time, linkType: LinkType.raw, bytes: outlet.packet.view, originalLength: outlet.packet.count)
-        packet.comment = comment
-        outlet.consumer?.receive(.packet(packet))
+        outlet.add(segment, comment: comment)
     }
 }
