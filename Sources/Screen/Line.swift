@@ -18,6 +18,8 @@ package struct Line: Equatable, Sendable {
     package var runs: [Run] = []
     /// The columns by which wrapped continuations are indented.
     package var hangingIndent = 0
+    /// What `y y` copies when that is not the whole line, such as a header's value.
+    package var value: String?
 
     package init() {}
 

@@ -23,7 +23,7 @@ package final class CaptureWriter: Sendable {
     /// Two beats stay well within the second after which an exchange has to be in the file.
     private static var beatMicroseconds: UInt32 { 350_000 }
     /// Past this many bytes the beat comes early, on the thread that adds them.
-    private static var batchLimit: Int { 16 << 20 }
+    private static var batchLimit: Int { 6 << 20 }
 
     private let file: File
     private let held = Mutex(Held())

@@ -11,7 +11,7 @@ package final class PacketOutlet: Sendable {
         var records = ByteBuffer()
     }
 
-    private static var limit: Int { 8 << 20 }
+    private static var limit: Int { 3 << 20 }
     private let filling = Mutex(Batch())
     private let draining = Mutex(Batch())
     /// Signalled when there is something to drain.
