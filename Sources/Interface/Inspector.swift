@@ -15,6 +15,7 @@ package final class Inspector {
     package private(set) var tab = Tab.response
     package private(set) var hasQuit = false
     package var saver: (any RowSaver)?
+    package var console: (any Console)?
     package var proxy: ProxyLink?
     package var output: CommandOutput?
 

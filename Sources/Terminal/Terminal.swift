@@ -60,6 +60,18 @@ package final class Terminal {
         adoptSize()
     }
 
+    package func run(command: String, file: String) -> Int32? {
+        suspend()
+        defer { resume() }
+        return runInForeground(command: command, file: file, terminal: device)
+    }
+
+    /// Sets the clipboard with OSC 52, which travels with the screen's other bytes and so crosses SSH.
+    package func copy(_ bytes: [UInt8]) {
+        let stream = File(descriptor: dup(device), name: "the terminal")
+        try? stream.write("\u{1B}]52;c;\(Data(bytes).base64EncodedString())\u{7}")
+    }
+
     /// An empty frame of the terminal's size.
     package func blankGrid() -> Grid { Grid(width: Int(getmaxx(ph_window())), height: Int(getmaxy(ph_window()))) }
 

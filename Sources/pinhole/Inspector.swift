@@ -24,6 +24,7 @@ func inspect(
     try command?.start(notifying: store.wakeup)
     let terminal = try Terminal()
     defer { terminal.suspend() }
+    inspector.console = terminal
     while !inspector.hasQuit {
         store.wakeup.clear()
         if command?.signal != nil { return }
@@ -35,3 +36,5 @@ func inspect(
         for input in inputs where !inspector.hasQuit { inspector.handle(input) }
     }
 }
+
+extension Terminal: Console {}
