@@ -75,6 +75,12 @@ package final class Inspector {
         openSelection()
     }
 
+    /// Moves the cursor to a row, even one that the filter would hide.
+    package func select(id: Int) {
+        list.select(id: id)
+        openSelection()
+    }
+
     /// Judges every row as `judge` does from now on.
     func adopt(_ judge: ChainJudge) {
         examiner = Examiner(store: store, judge: judge)

@@ -38,6 +38,11 @@ package final class RowList: Scrollable {
         if isFollowing, position < listing.count - 1 { isFollowing = false }
     }
 
+    func select(id: Int) {
+        refresh()
+        if let position = listing.position(of: id) { select(position: position) }
+    }
+
     func move(by rows: Int) { select(position: (position ?? 0) + rows) }
 
     func scroll(by rows: Int) {

@@ -3,7 +3,7 @@ import Model
 /// The ids of a store's rows in order of time, then of id. It changes only in `refresh`, and belongs to one thread.
 package final class Listing {
     package let store: Store
-    private var ids: [UInt32] = []
+    private var sorted: [UInt32] = []
     /// By id: the time that the row is listed under, and what is known of it.
     private var times = Pages(blank: 0)
     private var marks = Pages(blank: Mark.absent)
@@ -15,29 +15,31 @@ package final class Listing {
 
     package init(_ store: Store) { self.store = store }
 
-    package var count: Int { ids.count }
-    package var isEmpty: Bool { ids.isEmpty }
+    /// What the list shows, from the top.
+    package var ids: [Int] { sorted.map(Int.init) }
+    package var count: Int { sorted.count }
+    package var isEmpty: Bool { sorted.isEmpty }
 
-    package func id(at position: Int) -> Int? { ids.indices.contains(position) ? Int(ids[position]) : nil }
+    package func id(at position: Int) -> Int? { sorted.indices.contains(position) ? Int(sorted[position]) : nil }
     package func row(at position: Int) -> Row? { id(at: position).flatMap(store.row) }
 
     package func position(of id: Int) -> Int? {
         guard marks[id] != .absent else { return nil }
-        var (low, high) = (0, ids.count)
+        var (low, high) = (0, sorted.count)
         while low < high {
             let middle = (low + high) / 2
-            if precedes(ids[middle], UInt32(id)) { low = middle + 1 } else { high = middle }
+            if precedes(sorted[middle], UInt32(id)) { low = middle + 1 } else { high = middle }
         }
         return low
     }
 
     /// The position of the first failure after `position`; -1 searches from the top. Rows that `also` picks count too.
     package func nextFailure(after position: Int, also: ((Row) -> Bool)? = nil) -> Int? {
-        ids.indices.dropFirst(max(min(position, count) + 1, 0)).first { isFailure(at: $0, also: also) }
+        sorted.indices.dropFirst(max(min(position, count) + 1, 0)).first { isFailure(at: $0, also: also) }
     }
 
     package func previousFailure(before position: Int, also: ((Row) -> Bool)? = nil) -> Int? {
-        ids.indices.prefix(max(position, 0)).last { isFailure(at: $0, also: also) }
+        sorted.indices.prefix(max(position, 0)).last { isFailure(at: $0, also: also) }
     }
 
     /// Takes in what the store has recorded since the last call. Returns whether any position may have changed.
@@ -60,7 +62,7 @@ package final class Listing {
             }
         }
         if !moved.isEmpty {
-            ids.removeAll(where: moved.contains)
+            sorted.removeAll(where: moved.contains)
             arrived = arrived.filter { !moved.contains($0) } + moved
         }
         merge(arrived.sorted(by: precedes))
@@ -69,20 +71,20 @@ package final class Listing {
 
     /// From the back, since new rows mostly belong there.
     private func merge(_ arrived: [UInt32]) {
-        var kept = ids.count
-        ids += arrived
+        var kept = sorted.count
+        sorted += arrived
         for (index, id) in zip(arrived.indices.reversed(), arrived.reversed()) {
-            while kept > 0, precedes(id, ids[kept - 1]) {
+            while kept > 0, precedes(id, sorted[kept - 1]) {
                 kept -= 1
-                ids[kept + index + 1] = ids[kept]
+                sorted[kept + index + 1] = sorted[kept]
             }
-            ids[kept + index] = id
+            sorted[kept + index] = id
         }
     }
 
     private func precedes(_ a: UInt32, _ b: UInt32) -> Bool { (times[Int(a)], a) < (times[Int(b)], b) }
 
     private func isFailure(at position: Int, also: ((Row) -> Bool)?) -> Bool {
-        marks[Int(ids[position])] == .failed || also.flatMap { row(at: position).map($0) } == true
+        marks[Int(sorted[position])] == .failed || also.flatMap { row(at: position).map($0) } == true
     }
 }

@@ -52,6 +52,13 @@ package final class Store: ExchangeSink, Sendable {
         var exchangePlaces = Pages(blank: Place(nil))
         var connectionPlaces = Pages(blank: Place(nil))
         var handshakes = HandshakeIndex()
+        var annotations = Annotations()
+
+        mutating func noteChange(_ id: Int) {
+            guard rows[id].id != 0 else { return }
+            changes[changeCount] = UInt32(id)
+            changeCount += 1
+        }
     }
 
     private struct Writer: ~Copyable, @unchecked Sendable {
@@ -104,8 +111,7 @@ package final class Store: ExchangeSink, Sendable {
         if earlier.id == 0 { state.status.rows += 1 }
         if earlier.isFailure != row.isFailure { state.status.failures += row.isFailure ? 1 : -1 }
         if earlier.id == 0 || earlier.isFailure != row.isFailure || earlier.started != row.started {
-            state.changes[state.changeCount] = UInt32(row.id)
-            state.changeCount += 1
+            state.noteChange(row.id)
         }
     }
 
@@ -136,6 +142,24 @@ package final class Store: ExchangeSink, Sendable {
     package func row(_ id: Int) -> Row? {
         let row = state.withLock { $0.rows[id] }
         return row.id == 0 ? nil : row
+    }
+
+    /// In the order of marking.
+    package var markedIDs: [Int] { state.withLock { $0.annotations.marks }.sorted { $0.value < $1.value }.map(\.key) }
+
+    package func isMarked(_ id: Int) -> Bool { state.withLock { $0.annotations.marks[id] != nil } }
+    package func toggleMark(_ id: Int) { annotate(id) { $0.toggleMark(id) } }
+
+    /// Notes that a row is another one sent again, before or after it is recorded.
+    package func noteReplay(_ id: Int, of original: Int) { annotate(id) { $0.noteReplay(id, of: original) } }
+    package func original(of id: Int) -> Int? { state.withLock { $0.annotations.originals[id] } }
+
+    private func annotate(_ id: Int, _ change: (inout Annotations) -> Void) {
+        state.withLock {
+            change(&$0.annotations)
+            $0.noteChange(id)
+        }
+        wakeup.signal()
     }
 
     /// `read` runs under the store's lock.
