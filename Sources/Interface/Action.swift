@@ -28,12 +28,19 @@ package struct Action: Sendable {
         self.summary = summary
         self.motion = motion
         hint = nil
-        perform = { $0.focused.apply(motion) }
+        perform = {
+            if case .end = motion, let pane = $0.focusedPane {
+                $0.moveToEnd(of: pane)
+            } else {
+                $0.focused.apply(motion)
+            }
+        }
     }
 
     package static let groups: [(title: String, actions: [Action])] = [
         ("Move", movement),
         ("Panes", panes),
+        ("Read", json + [compare]),
         ("Act", [workbench, passThrough, save]),
         ("View", view + [output, help]),
     ]

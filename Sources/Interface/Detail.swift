@@ -27,6 +27,8 @@ package final class Detail {
     /// A connection that carried no message, so that only its handshake has anything to show.
     var isBareHandshake: Bool { exchange.request == nil && exchange.response == nil }
 
+    var openPanes: [Pane] { Array(panes.values) }
+
     package func pane(_ part: Part) -> Pane {
         let isStale = stale.remove(part) != nil
         if isStale { panes[part]?.document = document(part) }
@@ -48,6 +50,8 @@ package final class Detail {
         if isRestated || fresh.isOpen || connection.revision != self.connection.revision {
             stale.formUnion([.head(.client), .head(.server), .tls])
         }
+        // The row that follows a redirect may have arrived since.
+        if (300..<400).contains(fresh.response?.head.status ?? 0) { stale.insert(.head(.server)) }
         // A diagnosis also rests on other rows, which may have arrived since.
         if isBareHandshake { stale.insert(.tls) }
         (exchange, self.connection) = (fresh, connection)
@@ -56,7 +60,9 @@ package final class Detail {
     private func document(_ part: Part) -> any Document {
         switch part {
         case .head(let side):
-            MessageView.head(of: side, exchange, connection, trustSummary: TLSView.summary(connection, examiner.judge))
+            MessageView.head(
+                of: side, exchange, connection, trustSummary: TLSView.summary(connection, examiner.judge),
+                redirect: side == .server ? examiner.store.follower(of: exchange.id)?.redirectLink : nil)
         case .body(let side): MessageView.body(of: side, exchange, mode: bodyMode)
         case .tls:
             TLSView.document(

@@ -15,7 +15,7 @@ final class Examiner {
     private static let nearbySeconds = 120
 
     let judge: ChainJudge
-    private let store: Store
+    let store: Store
     /// The same roots without the emulated client, since a diagnosis rests on evidence alone.
     private let plain: ChainJudge
     private var rejections: [Question: Bool] = [:]

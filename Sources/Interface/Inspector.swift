@@ -60,6 +60,7 @@ package final class Inspector {
             if wasBare, !detail.isBareHandshake { showForThisRow(preferredTab) }
         }
         openSelection()
+        continueChore()
     }
 
     package func handle(_ input: Input) {

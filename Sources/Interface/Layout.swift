@@ -48,7 +48,10 @@ extension Inspector {
         guard !area.isEmpty else { return }
         var rest = area
         drawTabs(in: rest.takeTop(1), on: &grid)
-        if isZoomed, let focus { return drawPane(focus, of: detail, in: rest, on: &grid) }
+        if isZoomed, let focus {
+            if detail.pane(focus).document.json != nil { drawRule(above: focus, in: rest.takeTop(1), on: &grid) }
+            return drawPane(focus, of: detail, in: rest, on: &grid)
+        }
 
         let tabs = visibleTabs
         let width = (rest.width - 2 * (tabs.count - 1)) / tabs.count
@@ -77,7 +80,9 @@ extension Inspector {
     }
 
     private func drawRule(above part: Part, in area: Rect, on grid: inout Grid) {
-        drawRule(Line("Body, \(bodyMode) ", focus == part ? .heading : .dim), in: area, on: &grid)
+        var title = Line("Body, \(bodyMode) ", focus == part ? .heading : .dim)
+        title.runs += jsonRemark(on: part, width: area.width - title.width - 2).runs
+        drawRule(title, in: area, on: &grid)
     }
 
     func drawRule(_ title: Line, in area: Rect, on grid: inout Grid) {

@@ -5,7 +5,7 @@ import Views
 package final class Pager: Overlay {
     package let extent = OverlayExtent.fullScreen
     private let title: String
-    private let pane: Pane
+    let pane: Pane
 
     package init(_ title: String, _ document: any Document) {
         self.title = title

@@ -4,10 +4,10 @@ extension Action {
     static let panes =
         [
             Action(
-                .enter, summary: "open the row: move into its body",
+                .enter, summary: "open the row: move into its body; on a redirect's Location, follow it",
                 hint: Hint(text: "open", rank: 20) { $0.focus == nil }
             ) {
-                if $0.focus == nil { $0.focus = $0.mainPart }
+                if $0.focus == nil { $0.focus = $0.mainPart } else { $0.followRedirect() }
             },
             Action(.tab, summary: "next pane", hint: Hint(text: "pane", rank: 40)) { $0.cycleFocus(by: 1) },
             Action(.backTab, summary: "previous pane") { $0.cycleFocus(by: -1) },

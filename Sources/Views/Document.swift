@@ -6,6 +6,15 @@ package protocol Document: AnyObject {
     func line(at index: Int) -> Line?
     /// May have to scan the whole document, so ask only to jump to its end.
     func lineCount() -> Int
+    /// Reads a slice towards the end. Gives how many lines are known, or nil once `lineCount` would be quick.
+    func readOn() -> Int?
+    /// The JSON in it that can be folded and queried.
+    var json: (document: JSONDocument, firstLine: Int)? { get }
+}
+
+extension Document {
+    package func readOn() -> Int? { nil }
+    package var json: (document: JSONDocument, firstLine: Int)? { nil }
 }
 
 /// A document short enough to be built whole.

@@ -10,7 +10,7 @@ package enum BodyMode: CaseIterable, Sendable {
 /// The header and body panes of a request or a response.
 package enum MessageView {
     package static func head(
-        of side: Side, _ exchange: Exchange, _ connection: Connection, trustSummary: Line?
+        of side: Side, _ exchange: Exchange, _ connection: Connection, trustSummary: Line?, redirect: Line? = nil
     ) -> any Document {
         var first = Line(absence(of: side, in: exchange), .dim)
         if let head = exchange[side]?.head {
@@ -31,7 +31,11 @@ package enum MessageView {
             lines += fieldLines(head.fields, indent: "  ")
         }
         if let message = exchange[side] {
-            lines += fieldLines(message.head.fields)
+            let notes = HeaderNotes(captured: exchange.started)
+            lines += fieldLines(message.head.fields) { name, value in
+                name.lowercased() == "location" && redirect != nil
+                    ? [redirect].compactMap { $0 } : notes.lines(name: name, value: value)
+            }
             if !message.trailers.isEmpty { lines += [Line("Trailers", .heading)] + fieldLines(message.trailers) }
         }
         return LinesDocument(lines)
@@ -96,9 +100,13 @@ package enum MessageView {
         return Line("\(head.status)" + (reason.map { " " + $0 } ?? ""), role)
     }
 
-    private static func fieldLines(_ fields: Fields, indent: String = "") -> [Line] {
-        fields.pairs.map {
-            Line(indent + $0.name, .key).adding(": ", .punctuation).adding($0.value).hanging(indent.count + 2)
+    private static func fieldLines(
+        _ fields: Fields, indent: String = "", notes: (_ name: String, _ value: String) -> [Line] = { _, _ in [] }
+    ) -> [Line] {
+        fields.pairs.flatMap { name, value in
+            var line = Line(indent + name, .key).adding(": ", .punctuation).adding(value).hanging(indent.count + 2)
+            line.value = value
+            return [line] + notes(name, value)
         }
     }
 }
@@ -125,4 +133,6 @@ private final class NotedDocument: Document {
     }
 
     func lineCount() -> Int { notes.count + document.lineCount() + lateNotes.count }
+    func readOn() -> Int? { document.readOn().map { notes.count + $0 } }
+    var json: (document: JSONDocument, firstLine: Int)? { document.json.map { ($0, notes.count + $1) } }
 }

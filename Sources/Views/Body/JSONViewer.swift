@@ -12,17 +12,22 @@ enum JSONViewer: Viewer {
         return scanner.hasFoundOtherText ? nil : .content
     }
 
-    static func render(_ body: Body) -> any Document { ScannedDocument(JSONScanner(body.text)) }
+    static func render(_ body: Body) -> any Document { JSONDocument(body.text) }
 }
 
 /// Lays out a series of JSON values (RFC 8259). Where they stop being JSON it gives a note, and then the rest as text.
 ///
 /// The copy made before a line holds the containers around that line; a container's lines end when it leaves the stack.
 struct JSONScanner: LineScanner {
-    private enum Container {
-        case object, array
+    struct Container {
+        let isObject: Bool
+        /// The line of its opening bracket.
+        let line: Int
+        /// How many of its values have begun, and where the key of the latest is, quotes included.
+        var count = 0
+        var key = 0..<0
 
-        var closer: UInt8 { UInt8(ascii: self == .object ? "}" : "]") }
+        var closer: UInt8 { UInt8(ascii: isObject ? "}" : "]") }
     }
 
     private enum State: Equatable {
@@ -38,7 +43,16 @@ struct JSONScanner: LineScanner {
 
     private let text: LazyBytes
     private var offset = 0
-    private var stack: [Container] = []
+    private(set) var stack: [Container] = []
+    private(set) var linesRead = 0
+    /// At the top level.
+    private(set) var valuesBegun = 0
+    /// Of the latest line: the depth of the value that began on it, the container that ended on it, and its scalar
+    /// as far as that has been read.
+    private(set) var begunDepth: Int?
+    private(set) var closed: Container?
+    private(set) var scalar: Range<Int>?
+    private var tokenStart = 0
     private var state = State.value
     /// The line being built, and how many bytes of the content it has.
     private var line = Line()
@@ -48,6 +62,41 @@ struct JSONScanner: LineScanner {
     init(_ text: LazyBytes) { self.text = text }
 
     var hasFoundOtherText: Bool { state == .otherText }
+    /// The latest line was not JSON.
+    var hasStopped: Bool { state == .otherText || state == .finished }
+    /// The latest line ended inside a long scalar.
+    var isInToken: Bool { state == .inString(isKey: false) || state == .inLongNumber }
+
+    /// Of the value on the latest line.
+    var path: String {
+        JSONPath.spelling(of: stack.indices.filter { stack[$0].count > 0 }.map(step(at:)), inValue: valuesBegun)
+    }
+
+    /// The step into the container at `depth`, spelled for a path.
+    func step(at depth: Int) -> String {
+        stack[depth].isObject ? JSONPath.spelling(ofKey: key(at: depth)) : "[\(stack[depth].count - 1)]"
+    }
+
+    func takes(_ step: JSONPath.Step, at depth: Int) -> Bool {
+        switch step {
+        case .each: true
+        case .index(let index): !stack[depth].isObject && stack[depth].count - 1 == index
+        case .key(let name): stack[depth].isObject && key(at: depth).jsonString?.text == name
+        }
+    }
+
+    private func key(at depth: Int) -> ByteView {
+        text.view(at: stack[depth].key.lowerBound, count: min(stack[depth].key.count, Self.longestValue))
+    }
+
+    private static let longestValue = 64 << 10
+
+    /// A string's text, on each of its lines, or another scalar as it is spelled.
+    private var value: String? {
+        guard let scalar, scalar.count <= Self.longestValue else { return nil }
+        let token = text.view(at: scalar.lowerBound, count: isInToken ? Self.longestValue : scalar.count)
+        return token[0] == UInt8(ascii: "\"") ? token.jsonString?.text : isInToken ? nil : token.string
+    }
 
     mutating func next(isShown: Bool) -> Line? {
         if state == .finished { return nil }
@@ -57,6 +106,8 @@ struct JSONScanner: LineScanner {
             return rest.next(isShown: isShown)
         }
         (length, self.isShown) = (0, isShown)
+        (begunDepth, closed, scalar) = (nil, nil, nil)
+        defer { linesRead += 1 }
         var step = Step.goOn
         var ahead = ByteView.empty
         while step == .goOn {
@@ -66,6 +117,7 @@ struct JSONScanner: LineScanner {
         // A fault consumes nothing, so after the line before it has been given it is met again.
         if length > 0 {
             defer { if isShown { line = Line() } }
+            if isShown { line.value = value }
             return line
         }
         if ahead.isEmpty {
@@ -87,6 +139,7 @@ struct JSONScanner: LineScanner {
         case .firstMember, .afterValue:
             return readDelimiter(ahead)
         case .key:
+            tokenStart = offset
             return byte == UInt8(ascii: "\"") ? readString(ahead, from: 1, isKey: true) : .invalid
         case .colon:
             guard byte == UInt8(ascii: ":") else { return .invalid }
@@ -96,10 +149,14 @@ struct JSONScanner: LineScanner {
         case .value where byte == UInt8(ascii: "{") || byte == UInt8(ascii: "["):
             guard stack.count < Limits.documentNesting else { return .tooDeep }
             emit(ahead.upTo(1), .punctuation)
-            stack.append(byte == UInt8(ascii: "{") ? .object : .array)
+            beginValue()
+            stack.append(Container(isObject: byte == UInt8(ascii: "{"), line: linesRead))
             state = .firstMember
         default:
-            return byte == UInt8(ascii: "\"") ? readString(ahead, from: 1, isKey: false) : readWord(ahead)
+            tokenStart = offset
+            let step = byte == UInt8(ascii: "\"") ? readString(ahead, from: 1, isKey: false) : readWord(ahead)
+            if offset > tokenStart { beginValue() }
+            return step
         }
         return .goOn
     }
@@ -107,7 +164,7 @@ struct JSONScanner: LineScanner {
     private mutating func readDelimiter(_ ahead: ByteView) -> Step {
         if ahead[0] == stack.last?.closer {
             if state == .afterValue, length > 0 { return .endLine }
-            stack.removeLast()
+            closed = stack.removeLast()
             emit(ahead.upTo(1), .punctuation)
             return endValue()
         }
@@ -115,7 +172,7 @@ struct JSONScanner: LineScanner {
             guard ahead[0] == UInt8(ascii: ",") else { return .invalid }
             emit(ahead.upTo(1), .punctuation)
         }
-        state = stack.last == .object ? .key : .value
+        state = stack.last?.isObject == true ? .key : .value
         return .endLine
     }
 
@@ -137,6 +194,7 @@ struct JSONScanner: LineScanner {
         }
         let isClosed = ahead[index] == UInt8(ascii: "\"")
         emit(ahead[shown..<index + (isClosed ? 1 : 0)], role)
+        if isKey { stack[stack.count - 1].key = tokenStart..<offset } else { scalar = tokenStart..<offset }
         guard isClosed else { return index >= limit ? .endLine : .invalid }
         guard isKey else { return endValue() }
         state = .colon
@@ -150,9 +208,15 @@ struct JSONScanner: LineScanner {
         let isNumber = state == .inLongNumber || word.isJSONNumber
         guard isNumber || word.equals("true") || word.equals("false") || word.equals("null") else { return .invalid }
         emit(word.upTo(TextScanner.pieceSize), isNumber ? .number : .keyword)
+        scalar = tokenStart..<offset
         guard word.count > TextScanner.pieceSize else { return endValue() }
         state = .inLongNumber
         return .endLine
+    }
+
+    private mutating func beginValue() {
+        begunDepth = stack.count
+        if stack.isEmpty { valuesBegun += 1 } else { stack[stack.count - 1].count += 1 }
     }
 
     private mutating func endValue() -> Step {

@@ -17,6 +17,7 @@ final class ScannedDocument<Scanner: LineScanner>: Document {
     private var scanner: Scanner
     private var position = 0
     private var count: Int?
+    private var furthest = 0
 
     init(_ scanner: Scanner) {
         self.scanner = scanner
@@ -39,6 +40,20 @@ final class ScannedDocument<Scanner: LineScanner>: Document {
         return count ?? position
     }
 
+    func readOn() -> Int? { count != nil || scan(from: furthest) { _ in false }.isDone ? nil : furthest }
+
+    /// Passes a slice of lines, showing `stops` the scanner after each. It is done at a stop or at the end.
+    func scan(from index: Int, until stops: (Scanner) -> Bool) -> (next: Int, isDone: Bool) {
+        seek(to: index)
+        for _ in 0..<512 where step(isShown: false) == nil || stops(scanner) { return (position, true) }
+        return (position, false)
+    }
+
+    func scanner(after index: Int) -> Scanner? {
+        seek(to: index + 1)
+        return position > index ? scanner : nil
+    }
+
     private func seek(to index: Int) {
         let nearest = min(index / spacing, checkpoints.count - 1)
         if position > index || position < nearest * spacing {
@@ -53,6 +68,7 @@ final class ScannedDocument<Scanner: LineScanner>: Document {
             return nil
         }
         position += 1
+        furthest = max(furthest, position)
         if position == checkpoints.count * spacing {
             checkpoints.append(scanner)
             if checkpoints.count > 2048 {

@@ -1,0 +1,55 @@
+/// The lines of a JSON document that a path selects, found in one pass that can pause after any line.
+struct JSONSelection {
+    struct Match {
+        /// Its first line in the document, and among the selected lines.
+        let source: Int
+        let start: Int
+        let depth: Int
+    }
+
+    let steps: [JSONPath.Step]
+    private(set) var matches: [Match] = []
+    private(set) var lineCount = 0
+    private(set) var linesRead = 0
+    private(set) var isFinished = false
+    /// The document stopped being JSON, so there may have been more.
+    private(set) var isCutShort = false
+    /// How many steps lead to the value being read.
+    private var agreed = 0
+    private var isInMatch = false
+
+    init(_ path: JSONPath) { steps = path.steps }
+
+    mutating func readOn(in lines: ScannedDocument<JSONScanner>) {
+        let progress = lines.scan(from: linesRead) { scanner in
+            isCutShort = scanner.hasStopped
+            if !isCutShort { take(scanner) }
+            return isCutShort
+        }
+        isFinished = progress.isDone
+    }
+
+    /// The match that holds a selected line.
+    func match(at index: Int) -> Match? {
+        guard (0..<lineCount).contains(index) else { return nil }
+        var (low, high) = (0, matches.count)
+        while high - low > 1 {
+            let middle = (low + high) / 2
+            if matches[middle].start <= index { low = middle } else { high = middle }
+        }
+        return matches[low]
+    }
+
+    private mutating func take(_ scanner: JSONScanner) {
+        if !isInMatch, let depth = scanner.begunDepth, (1...steps.count).contains(depth) {
+            agreed = min(agreed, depth - 1)
+            if agreed == depth - 1, scanner.takes(steps[agreed], at: agreed) { agreed = depth }
+            isInMatch = agreed == steps.count
+            if isInMatch { matches.append(Match(source: linesRead, start: lineCount, depth: depth)) }
+        }
+        linesRead += 1
+        guard isInMatch else { return }
+        lineCount += 1
+        isInMatch = scanner.stack.count > steps.count || scanner.isInToken
+    }
+}

@@ -1,0 +1,123 @@
+import Crypto
+import HTTP
+import Model
+
+/// How two exchanges differ. The work is bounded whatever their size, and what was left out is noted.
+package struct Comparison {
+    package struct Section: Equatable {
+        package let title: String
+        package var differences: [Difference]
+        package var notes: [String] = []
+    }
+
+    static let mostDifferences = 1000
+    private static let mostRead = 2 << 20
+    private static let mostHashed = 64 << 20
+
+    package let sections: [Section]
+
+    package init(
+        _ old: (exchange: Exchange, connection: Connection), _ new: (exchange: Exchange, connection: Connection)
+    ) {
+        func section(_ title: String, _ items: (Exchange, Connection) -> [Difference.Item]) -> Section {
+            Section(
+                title: title,
+                differences: Difference.byLabel(
+                    items(old.exchange, old.connection), items(new.exchange, new.connection)))
+        }
+        func contents(_ name: String, _ side: Side) -> [Section] {
+            [
+                section(name + " headers") { exchange, _ in Self.fields(exchange[side]) },
+                Self.bodies(name + " body", old.exchange[side], new.exchange[side]),
+            ]
+        }
+        let status = section("Response") { exchange, _ in
+            (exchange.response.map { [("status", "\($0.head.status)"), ("version", $0.head.version.name)] } ?? [])
+                + exchange.problems.map { ("problem", $0.code.rawValue) }
+        }
+        let request = section("Request") { exchange, connection in
+            exchange.request.map { [("method", $0.head.methodText), ("URL", exchange.url(on: connection) ?? "")] } ?? []
+        }
+        let all = [status] + contents("Response", .server) + [request] + contents("Request", .client)
+        sections = all.map {
+            guard $0.differences.count > Self.mostDifferences else { return $0 }
+            return Section(
+                title: $0.title, differences: Array($0.differences.prefix(Self.mostDifferences)),
+                notes: $0.notes + ["only the first \(Self.mostDifferences) differences are shown"])
+        }
+    }
+
+    private static func fields(_ message: Message?) -> [Difference.Item] {
+        guard let message else { return [] }
+        return message.head.fields.pairs.map { ($0.name.lowercased(), $0.value) }
+            + message.trailers.pairs.map { ("trailer " + $0.name.lowercased(), $0.value) }
+    }
+
+    /// The start of some content, and a hash of more of it.
+    private struct Sample {
+        let body: Body
+        let summary: [Difference.Item]
+        private(set) var size = 0
+
+        init(_ message: Message?) {
+            var (start, size) = ([UInt8](), 0)
+            let digest = Digest(.sha256)
+            message.map(Content.init(of:))?.read {
+                start.append(view: $0.upTo(mostRead - start.count))
+                digest.update($0.upTo(mostHashed + 1 - size))
+                size = min(size + $0.count, mostHashed + 1)
+                return size <= mostHashed
+            }
+            body = Body(LazyBytes(Blob(start)), fields: message?.head.fields ?? Fields())
+            summary = [
+                ("size", size > mostHashed ? "\(message?.wireSize ?? 0) bytes as sent" : Quantity.count(size, "byte")),
+                ("SHA-256", digest.finish().withView { $0.hex() }),
+            ]
+            self.size = size
+        }
+
+        var leaves: [JSONLeaf]? { size <= mostRead ? JSONLeaf.all(in: body.text) : nil }
+
+        var lines: [String] {
+            var scanner = TextScanner(text: body.text)
+            return Array(AnyIterator { scanner.next(isShown: true)?.text })
+        }
+    }
+
+    private static func bodies(_ title: String, _ oldMessage: Message?, _ newMessage: Message?) -> Section {
+        let (old, new) = (Sample(oldMessage), Sample(newMessage))
+        let size = max(old.size, new.size)
+        var section = Section(title: title, differences: Difference.byLabel(old.summary, new.summary))
+        if [oldMessage, newMessage].contains(where: { $0?.isComplete == false }) {
+            section.notes.append("a body is incomplete; what was captured is compared")
+        }
+        if size > mostHashed { section.notes.append("only the first \(mostHashed >> 20) MiB are hashed") }
+        guard !section.differences.isEmpty, old.body.isText, new.body.isText else { return section }
+
+        let found: [Difference]
+        if let oldLeaves = old.leaves, let newLeaves = new.leaves {
+            func items(_ leaves: [JSONLeaf]) -> [Difference.Item] { leaves.map { ($0.path, $0.spelling) } }
+            found = Difference.byLabel(items(oldLeaves), items(newLeaves)).filter { !$0.isOneJSONString }
+            if found.isEmpty { section.notes.append("the same JSON, but for spacing, escapes or the order of keys") }
+        } else {
+            found = Difference.byLine(old.lines, new.lines)
+        }
+        if size > mostRead {
+            section.notes.append("only the first \(mostRead >> 20) MiB are compared by lines")
+            section.differences += found
+        } else if !found.isEmpty {
+            section.differences = found
+        }
+        return section
+    }
+}
+
+extension Difference {
+    /// Both sides spell the same string.
+    fileprivate var isOneJSONString: Bool {
+        guard let old = old.map({ JSONLeaf(path: label, spelling: $0) }),
+            let new = new.map({ JSONLeaf(path: label, spelling: $0) })
+        else { return false }
+        return old.isString && new.isString && old.text.utf8.elementsEqual(new.text.utf8)
+    }
+}

@@ -1,0 +1,136 @@
+import Model
+import Platform
+import Screen
+
+/// What a header's value holds, spelled out under it: Basic credentials, cookies and JSON Web Tokens.
+/// Times are judged against the capture, never against today.
+struct HeaderNotes {
+    let captured: Timestamp
+    private static let longestValue = 16 << 10
+    private static let mostItems = 64
+
+    func lines(name: String, value: String) -> [Line] {
+        guard value.utf8.count <= Self.longestValue else { return [] }
+        switch name.lowercased() {
+        case "authorization", "proxy-authorization": return basic(value) + tokens(in: value)
+        case "cookie": return pairs(value).flatMap(cookie)
+        case "set-cookie":
+            let pairs = pairs(value)
+            return pairs.prefix(1).flatMap(cookie) + attributes(pairs.dropFirst())
+        default: return tokens(in: value)
+        }
+    }
+
+    private func note(_ label: String, _ value: String) -> Line {
+        var line = Line("  · ", .dim).adding(label + " ", .label).adding(value).hanging(6)
+        line.value = value
+        return line
+    }
+
+    /// RFC 7617, 2: the first colon ends the user's name.
+    private func basic(_ value: String) -> [Line] {
+        let words = value.split(separator: " ")
+        guard words.count == 2, words[0].lowercased() == "basic", let bytes = decoded(words[1]),
+            let colon = bytes.firstIndex(of: UInt8(ascii: ":"))
+        else { return [] }
+        return bytes.withView {
+            [note("user", $0.upTo(colon).fieldText), note("password", $0.from(colon + 1).fieldText)]
+        }
+    }
+
+    private typealias Pair = (name: String, value: String)
+
+    /// RFC 6265, 5.2.
+    private func pairs(_ text: String) -> [Pair] {
+        text.split(separator: ";").map { item in
+            String(item).withView {
+                let equals = $0.find(UInt8(ascii: "=")) ?? $0.count
+                return ($0.upTo(equals).trimmed.string, $0.from(equals + 1).trimmed.string)
+            }
+        }
+    }
+
+    private func cookie(_ pair: Pair) -> [Line] {
+        pair.name.isEmpty ? [] : [note(pair.name + " =", pair.value)] + tokens(in: pair.value)
+    }
+
+    /// The last of each attribute counts, and Max-Age wins over Expires (RFC 6265, 5.3).
+    private func attributes(_ pairs: ArraySlice<Pair>) -> [Line] {
+        func last(_ name: String) -> String? { pairs.last { $0.name.lowercased() == name }?.value }
+        let left =
+            last("max-age").flatMap { Int($0) }.map(Double.init)
+            ?? last("expires").flatMap(cookieDate).map { $0 - Double(captured.seconds) }
+        var facts = [left.map { $0 > 0 ? "kept for \(span($0))" : "deleted" } ?? "kept for the browser session"]
+        facts.append(last("domain").flatMap { $0.isEmpty ? nil : "for \($0) and its subdomains" } ?? "this host only")
+        if let path = last("path") { facts.append("under \(path)") }
+        if last("secure") != nil { facts.append("HTTPS only") }
+        if last("httponly") != nil { facts.append("hidden from scripts") }
+        if let site = last("samesite") { facts.append("SameSite \(site)") }
+        if last("partitioned") != nil { facts.append("partitioned") }
+        return [Line("  · ", .dim).adding(facts.joined(separator: ", ")).hanging(6)]
+    }
+
+    /// Seconds since 1970 (RFC 6265, 5.1.1).
+    private func cookieDate(_ text: String) -> Double? {
+        let words = text.lowercased().split { !($0.isLetter || $0.isNumber || $0 == ":") }
+        let months = "jan feb mar apr may jun jul aug sep oct nov dec".split(separator: " ")
+        let numbers = words.compactMap { UInt16($0).map(Int.init) }
+        let time = words.first { $0.contains(":") }?.split(separator: ":").compactMap { UInt8($0).map(Int.init) } ?? []
+        guard numbers.count >= 2, time.count == 3,
+            let month = words.compactMap({ months.firstIndex(of: $0.prefix(3)) }).first
+        else { return nil }
+        var date = tm()
+        date.tm_year = Int32(numbers[1] < 70 ? numbers[1] + 100 : numbers[1] < 100 ? numbers[1] : numbers[1] - 1900)
+        (date.tm_mon, date.tm_mday) = (Int32(month), Int32(numbers[0]))
+        return Double(timegm(&date) + time[0] * 3600 + time[1] * 60 + time[2])
+    }
+
+    /// A signed token is three runs of base64url, of which the first two are JSON objects (RFC 7519, 7.2).
+    private func tokens(in value: String) -> [Line] {
+        let words = value.split { !($0.isLetter || $0.isNumber || "-_.".contains($0)) }
+        return words.filter { $0.hasPrefix("ey") || $0.hasPrefix("ew") }.prefix(4).flatMap { word -> [Line] in
+            let parts = word.split(separator: ".", omittingEmptySubsequences: false)
+            let objects = parts.prefix(2).compactMap(decoded).compactMap { JSONLeaf.all(in: LazyBytes(Blob($0))) }
+            guard parts.count == 3, objects.count == 2, let algorithm = objects[0].last(where: { $0.path == ".alg" })
+            else { return [] }
+            var title = note("JWT", algorithm.text + ", signature not checked, ")
+            title.runs += validity(objects[1]).runs
+            title.value = String(word)
+            let more = objects[1].count - Self.mostItems
+            return [title] + objects[1].prefix(Self.mostItems).map(claim)
+                + (more > 0 ? [Line("      and \(more) more", .dim)] : [])
+        }
+    }
+
+    private func claim(_ leaf: JSONLeaf) -> Line {
+        var line = Line("      \(leaf.path.dropFirst())", .key).adding(": ", .punctuation)
+        line.append(leaf.spelling, leaf.isString ? .string : .number)
+        if [".exp", ".nbf", ".iat"].contains(leaf.path), let time = Double(leaf.spelling), (0..<9e9).contains(time) {
+            line.append("  " + Timestamp(seconds: Int(time)).rfc3339.prefix(19) + "Z", .dim)
+        }
+        line.value = leaf.text
+        return line.hanging(8)
+    }
+
+    /// RFC 7519, 4.1.4 and 4.1.5.
+    private func validity(_ claims: [JSONLeaf]) -> Line {
+        func until(_ path: String) -> Double? {
+            claims.last { $0.path == path }.flatMap { Double($0.spelling) }.map { $0 - Double(captured.seconds) }
+        }
+        if let left = until(".exp"), left <= 0 { return Line("expired \(span(-left)) before capture", .bad) }
+        if let wait = until(".nbf"), wait > 0 { return Line("not valid until \(span(wait)) after capture", .bad) }
+        return until(".exp").map { Line("\(span($0)) left at capture", .good) } ?? Line("no expiry", .warning)
+    }
+
+    private func span(_ seconds: Double) -> String {
+        let units: [(size: Double, name: String)] = [(31_557_600, "years"), (86400, "days"), (3600, "h"), (60, "min")]
+        let unit = units.first { seconds >= 2 * $0.size } ?? (size: 1, name: "s")
+        return "\(Int(min(seconds / unit.size, 1e12))) \(unit.name)"
+    }
+
+    /// Either alphabet of RFC 4648, with or without padding.
+    private func decoded(_ text: Substring) -> [UInt8]? {
+        let digits = String(text.map { $0 == "-" ? "+" : $0 == "_" ? "/" : $0 })
+        return Data(base64Encoded: digits + String(repeating: "=", count: -digits.utf8.count & 3)).map(Array.init)
+    }
+}
