@@ -65,7 +65,6 @@ extension Inspector {
         guard json.query != earlier else { return nil }
         pane.reload()
         pane.moveToStart()
-        continueQueries()
         return nil
     }
 
