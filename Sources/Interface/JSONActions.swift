@@ -59,8 +59,8 @@ extension Inspector {
         guard let pane = focusedPane, let json = pane.document.json?.document else { return nil }
         let earlier = json.query
         do { try json.select(text) } catch {
-            let rest = text.dropFirst(error.column - 1)
-            return "expected \(error.expected) at " + (rest.isEmpty ? "the end" : "column \(error.column): \(rest)")
+            let place = error.column > text.count ? "at the end" : "column \(error.column)"
+            return "\(place): expected \(error.expected)"
         }
         guard json.query != earlier else { return nil }
         pane.reload()

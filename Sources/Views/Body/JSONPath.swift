@@ -45,7 +45,7 @@ package struct JSONPath: Equatable, Sendable {
                 let index = Int(String(decoding: rest.prefix(while: \.isDigit), as: UTF8.self))
                 if index != nil { _ = take(while: \.isDigit) }
                 let step: Step? = if let index { .index(index) } else { try quoted() }
-                guard skip("]") else { throw mistake(step == nil ? "an index from 0, \"key\" or ]" : "]") }
+                guard skip("]") else { throw mistake(step == nil ? "index, \"key\" or ]" : "]") }
                 steps.append(step ?? .each)
             } else if !hasDot {
                 throw mistake(". or [")
