@@ -41,7 +41,7 @@ package struct Action: Sendable {
         ("Move", movement),
         ("Panes", panes),
         ("Read", json + [compare]),
-        ("Act", [workbench, passThrough, save]),
+        ("Act", resend + [workbench, passThrough, save]),
         ("View", view + [output, help]),
     ]
 

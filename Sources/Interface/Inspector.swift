@@ -16,6 +16,7 @@ package final class Inspector {
     package private(set) var hasQuit = false
     package var saver: (any RowSaver)?
     package var console: (any Console)?
+    package var resending: Resending?
     package var proxy: ProxyLink?
     package var output: CommandOutput?
 
@@ -52,6 +53,7 @@ package final class Inspector {
         status = store.status
         list.refresh()
         reportSaving()
+        reportResending()
         if let detail, detail.exchange.id == list.selectedID,
             let (exchange, connection) = store.detail(detail.exchange.id)
         {

@@ -57,7 +57,7 @@ func expandingHome(_ path: String) -> String {
 }
 
 /// A question that one key answers: `y`, or any other for no.
-private final class Question: Overlay {
+final class Question: Overlay {
     let extent = OverlayExtent.bottomLine
     private let text: String
     private let onAnswer: (Bool) -> Void

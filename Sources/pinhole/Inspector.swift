@@ -9,6 +9,7 @@ import Trust
 /// It sleeps while nothing changes, and redraws for a busy store at most twenty times a second.
 func inspect(
     _ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool, saver: any RowSaver,
+    resender: any Resender,
     proxy: ProxyLink?, command: Supervisor?
 )
     throws(Failure)
@@ -18,6 +19,7 @@ func inspect(
     let inspector = Inspector(store: store, title: title, judge: trust, themes: themes, theme: theme)
     inspector.list.isFollowing = isLive
     inspector.saver = saver
+    inspector.resending = Resending(resender)
     inspector.proxy = proxy
     inspector.output = command.map(CommandOutput.init)
     // Before the terminal is taken, so that a fatal signal restores it first and then reaches the supervisor.

@@ -51,9 +51,11 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy
     loader.keyPatience = .seconds(600)
     let saver = BackgroundSaver(loader, store: store, arguments: arguments)
     let writer = try arguments.startWriting(loader)
+    let options = Recorder.Options(keepsBodies: true, spool: store.spool, reportsProgress: true)
+    let resender = BackgroundResender(store: store, options: options, journal: saver.resent, arguments: arguments)
     // The loader is not touched on this thread again.
     nonisolated(unsafe) let loader = loader
-    startThread { fill(store, from: loader, writer: writer) }
+    startThread { fill(store, from: loader, options: options, writer: writer) }
     defer {
         writer?.finish()
         writer?.notice.map(report)
@@ -61,12 +63,11 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy
     }
     try inspect(
         store, title: command?.title ?? traits.title, trust: judge, theme: arguments[.theme], isLive: traits.isLive,
-        saver: saver, proxy: proxy, command: command)
+        saver: saver, resender: resender, proxy: proxy, command: command)
     return command?.signal.map { 128 + $0 } ?? 0
 }
 
-private func fill(_ store: Store, from loader: Loader, writer: CaptureWriter?) {
-    let options = Recorder.Options(keepsBodies: true, spool: store.spool, reportsProgress: true)
+private func fill(_ store: Store, from loader: Loader, options: Recorder.Options, writer: CaptureWriter?) {
     let pipeline = Pipeline(sink: store, options: options, patience: loader.traits.patience)
     var published = Store.Status()
     func publish(isLoading: Bool) {

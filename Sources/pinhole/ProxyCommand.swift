@@ -74,11 +74,11 @@ extension Arguments {
             throw Failure(
                 "--listen \(settings.listen): other machines could use it; add --allow CIDR or --auth USER:PASS")
         }
-        for path in all(.cacert) { settings.roots = (settings.roots ?? []) + (try Certificate.all(inFile: path)) }
+        settings.roots = try trustedRoots()
         (settings.passthrough, settings.isInsecure, settings.clientCertificate) = (
             all(.passthrough), has(.insecure), self[.clientCert]
         )
-        let authority = try CertificateAuthority(folder: self[.caDir] ?? CertificateAuthority.defaultFolder)
+        let authority = try authority()
         settings.keyLog = try self[.writeKeylog].map { (path) throws(Failure) in try File(appendingTo: path) }
         return (try ProxyServer(settings, authority: authority), authority)
     }
@@ -87,6 +87,11 @@ extension Arguments {
         ProxyLink(
             endpoint: server.endpoint, certificatePath: authority.certificatePath, fronted: self[.reverse],
             passThrough: server.passthrough.add)
+    }
+
+    /// Nil for the system's.
+    func trustedRoots() throws(Failure) -> [Certificate]? {
+        has(.cacert) ? Array(try all(.cacert).map(Certificate.all(inFile:)).joined()) : nil
     }
 
     /// A port alone, or with `localhost`, means loopback.

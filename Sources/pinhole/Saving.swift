@@ -85,6 +85,8 @@ private final class Tap: LoadObserver {
 final class BackgroundSaver: RowSaver, Sendable {
     private let store: Store
     private let journal: Journal
+    /// Takes the packets of resent requests, which are saved after those of the source.
+    let resent = Journal(reopen: nil)
     private let arguments: Arguments
     private let sourceObstacle: String?
     private let state = Mutex<(isBusy: Bool, outcome: Result<String, Failure>?)>((false, nil))
@@ -116,7 +118,7 @@ final class BackgroundSaver: RowSaver, Sendable {
         state.withLock { $0.isBusy = true }
         startThread { [self] in
             let outcome = Result { () throws(Failure) in
-                "saved \(Quantity.count(try journal.save(ids.map(choice), to: file), "packet")) to \(path)"
+                "saved \(Quantity.count(try journal.save(ids.map(choice), followedBy: resent, to: file), "packet")) to \(path)"
             }
             state.withLock { $0 = (false, outcome) }
             store.wakeup.signal()

@@ -1,11 +1,21 @@
+import Synchronization
+
+/// The numbers of rows and connections. Recorders with the same options share it, so they can fill one store.
+package final class Numbering: Sendable {
+    fileprivate let exchanges = Atomic(0)
+    fileprivate let connections = Atomic(0)
+}
+
 /// Numbers connections and exchanges and hands them to a sink. One serves all the decoders of a capture.
 package final class Recorder {
-    package struct Options {
+    package struct Options: Sendable {
         package var keepsBodies = false
         /// Takes the bodies that are too large for memory.
         package var spool: Spool?
         /// Unfinished exchanges are recorded too, at each `flush`.
         package var reportsProgress = false
+
+        fileprivate let numbering = Numbering()
 
         package init(keepsBodies: Bool = false, spool: Spool? = nil, reportsProgress: Bool = false) {
             self.keepsBodies = keepsBodies
@@ -20,8 +30,6 @@ package final class Recorder {
     package var onClientHello: (([UInt8]) -> Void)?
     /// The innermost conversation of each open connection that the proxy recorded, by its client.
     var proxied: [Endpoint: Conversation?] = [:]
-    private var exchangeCount = 0
-    private var connectionCount = 0
     private var changed: [any Unfinished] = []
 
     package init(sink: any ExchangeSink, options: Options) {
@@ -29,15 +37,9 @@ package final class Recorder {
         self.options = options
     }
 
-    package func nextExchangeID() -> Int {
-        exchangeCount += 1
-        return exchangeCount
-    }
+    package func nextExchangeID() -> Int { options.numbering.exchanges.add(1, ordering: .relaxed).newValue }
 
-    package func nextConnectionID() -> Int {
-        connectionCount += 1
-        return connectionCount
-    }
+    package func nextConnectionID() -> Int { options.numbering.connections.add(1, ordering: .relaxed).newValue }
 
     /// Takes a comment of the proxy's on the connection from `client`.
     package func apply(_ note: ProxyNote, from client: Endpoint) {

@@ -45,10 +45,15 @@ package final class Journal: Sendable {
         state.withLock { state in lines.withView { state.secrets.append($0, spillingTo: spool) } }
     }
 
-    /// Writes the chosen packets, or all, and returns how many they were.
-    package func save(_ choice: PacketChoice?, to file: File) throws(Failure) -> Int {
-        let (packets, secrets, count) = state.withLock { ($0.packets, $0.secrets, $0.count) }
+    /// What a journal held at one moment.
+    private struct Snapshot {
+        var packets: Blob
+        var secrets: Blob
+        var count: Int
+        var reopen: Reopen?
+
         func replay(_ visit: @escaping (Packet) -> Void) throws(Failure) {
+            let packets = packets
             let spooled: Reopen = { () throws(Failure) in
                 try StoredCapture(name: "the spool", size: packets.count) { BlobSource(packets) }
             }
@@ -57,13 +62,26 @@ package final class Journal: Sendable {
             try source.run(into: first)
             guard first.isStopped else { throw Failure("\(source.traits.title): has changed since it was read") }
         }
+    }
+
+    /// Writes the chosen packets, or all, of this journal and then of `sequel`, and returns how many they were.
+    package func save(_ choice: PacketChoice?, followedBy sequel: Journal? = nil, to file: File) throws(Failure) -> Int
+    {
+        let parts = [self, sequel].compactMap { journal in
+            journal?.state.withLock {
+                Snapshot(packets: $0.packets, secrets: $0.secrets, count: $0.count, reopen: journal?.reopen)
+            }
+        }
+        func replay(_ visit: @escaping (Packet) -> Void) throws(Failure) {
+            for part in parts { try part.replay(visit) }
+        }
         let chosen = try choice?.numbers(in: replay)
 
         // Decoding the chosen packets again tells which secrets they need, those of outer tunnels included.
         let writer = CaptureWriter(file)
         let pipeline = Pipeline(sink: NoRows(), options: Recorder.Options())
         pipeline.onOwnSecrets(writer.add(keyLog:))
-        secrets.bytes().withView(pipeline.keyring.add)
+        for part in parts { part.secrets.bytes().withView(pipeline.keyring.add) }
         do {
             defer { writer.finish() }
             var number = 0
@@ -76,10 +94,12 @@ package final class Journal: Sendable {
             pipeline.finish()
         }
         if let failure = writer.failure { throw failure }
-        if packets.isCut || secrets.isCut, let cause = spool.failure {
+        if parts.contains(where: { $0.packets.isCut || $0.secrets.isCut }),
+            let cause = spool.failure ?? sequel?.spool.failure
+        {
             throw Failure("\(file.name) holds only the start of the capture: \(cause)")
         }
-        return chosen?.count ?? count
+        return chosen?.count ?? parts.map(\.count).reduce(0, +)
     }
 }
 

@@ -21,6 +21,8 @@ final class Link {
     /// Records the bytes on the socket. What arrives is recorded only if `recordsInput`.
     var tap: Tap?
     var recordsInput = false
+    /// Which side of the record this end is.
+    var role = Side.server
     private(set) var tls: TLSEndpoint?
     private(set) var isClosed = false
     private(set) var hasEnded = false
@@ -53,6 +55,7 @@ final class Link {
         }
     }
 
+    var local: Endpoint { Endpoint(localEndOf: watcher.descriptor) }
     var hasBacklog: Bool { !queue.isEmpty }
     /// Both directions have ended in order.
     var isFinished: Bool { isClosed || (hasEnded && isShutDown) }
@@ -88,8 +91,8 @@ final class Link {
         if isAbort {
             setsockopt(watcher.descriptor, SOL_SOCKET, SO_LINGER, &abort, socklen_t(MemoryLayout<linger>.size))
         }
-        tap?.close(by: .server, isReset: isAbort)
-        tap?.close(by: .client, isReset: false)
+        tap?.close(by: role, isReset: isAbort)
+        tap?.close(by: role.peer, isReset: false)
         (isClosed, onEvent) = (true, nil)
         watcher.close()
     }
@@ -99,7 +102,7 @@ final class Link {
     private func enqueue(_ append: (inout ByteBuffer) -> Void) {
         let before = queue.count
         append(&queue)
-        tap?.record(queue.view.from(before), from: .server)
+        tap?.record(queue.view.from(before), from: role)
         if before == 0 { flush(isAsked: false) }
     }
 
@@ -122,7 +125,7 @@ final class Link {
         if isFinishing, !isShutDown {
             isShutDown = true
             shutdown(watcher.descriptor, Int32(SHUT_WR))
-            tap?.close(by: .server, isReset: false)
+            tap?.close(by: role, isReset: false)
         }
         if isAsked {
             queue.release()
@@ -136,13 +139,13 @@ final class Link {
         if count < 0 {
             guard errno != EAGAIN, errno != EINTR else { return }
             let cause = String(cString: strerror(errno))
-            tap?.close(by: .client, isReset: true)
+            tap?.close(by: role.peer, isReset: true)
             return fail(cause)
         }
         guard count > 0 else {
             hasSocketEnded = true
             updateInterest()
-            tap?.close(by: .client, isReset: false)
+            tap?.close(by: role.peer, isReset: false)
             return tls == nil ? end(isClean: true) : decrypt()
         }
         let bytes = ByteView(loop.received.baseAddress, count: count)
@@ -157,7 +160,7 @@ final class Link {
     }
 
     private func recordInput() {
-        tap?.record(unrecorded, from: .client)
+        tap?.record(unrecorded, from: role.peer)
         unrecorded = .empty
     }
 

@@ -6,13 +6,15 @@ import Model
 final class Tap {
     private let outlet: PacketOutlet
     private let ends: Sides<Endpoint>
+    private let isProxied: Bool
     private let opened = Timestamp.now
     /// Random, so that a port that is used again makes a new connection.
     private var next = Sides(UInt32.random(in: 0 ... .max))
     private var isOpen = false
     private var hasClosed = Sides(false)
 
-    init(client: Endpoint, server: Endpoint, outlet: PacketOutlet) {
+    init(client: Endpoint, server: Endpoint, outlet: PacketOutlet, isProxied: Bool = true) {
+        self.isProxied = isProxied
         ends = Sides(client: client, server: server)
         self.outlet = outlet
     }
@@ -40,7 +42,7 @@ final class Tap {
 
     private func open() {
         isOpen = true
-        ProxyNote().comment.withView { emit(.client, .syn, comment: $0, at: opened) }
+        (isProxied ? ProxyNote().comment : "").withView { emit(.client, .syn, comment: $0, at: opened) }
         emit(.server, [.syn, .ack], at: opened)
         emit(.client, .ack, at: opened)
     }

@@ -1,5 +1,3 @@
-import Model
-
 /// A server, as a URL or a proxy request names it.
 package struct Origin: Equatable, Sendable, CustomStringConvertible {
     package var host: String

@@ -1,0 +1,151 @@
+import Model
+
+/// A request to be sent. Its framing is worked out afresh, and everything else goes as it is.
+package struct OutgoingRequest: Sendable {
+    package enum Piece: Sendable {
+        case bytes(Blob)
+        /// Read only while it is sent.
+        case file(path: String, size: Int)
+    }
+
+    package let method: String
+    package let origin: Origin
+    package let authority: String
+    /// The path and query.
+    package var target: [UInt8]
+    package let prefersHTTP2: Bool
+    package var fields: Fields
+    package var body: [Piece] = []
+
+    package init(method: String, url text: String, prefersHTTP2: Bool, fields: Fields) throws(Failure) {
+        guard !method.isEmpty, method.utf8.allSatisfy(\.isToken) else { throw Failure("\"\(method)\" is not a method") }
+        guard method != "CONNECT" else { throw Failure("a CONNECT is not resent; choose a request inside its tunnel") }
+        guard let url = AbsoluteURL(text), let origin = url.origin else {
+            throw Failure("\(text) is not an http or https URL with a valid host and port")
+        }
+        let rest = url.rest.prefix { $0 != "#" }
+        guard rest.utf8.allSatisfy({ $0 > .space }) else {
+            throw Failure("the URL has a space or a control character; write it as %20 or the like")
+        }
+        var fault: String?
+        fields.forEachField { name, value in
+            if name.isEmpty || !name.allSatisfy(\.isToken) { fault = "\"\(name.fieldText)\" is not a header name" }
+            if value.contains(where: { [0, .lineFeed, .carriageReturn].contains($0) }) {
+                fault = "\(name.fieldText) has a line break or a zero in its value"
+            }
+        }
+        if let fault { throw Failure(fault) }
+        (self.method, self.origin, authority) = (method, origin, url.authority)
+        target = Array((rest.hasPrefix("/") ? rest : "/" + rest).utf8)
+        (self.prefersHTTP2, self.fields) = (prefersHTTP2, fields)
+    }
+
+    /// The request of a captured exchange.
+    package init(_ exchange: Exchange, on connection: Connection) throws(Failure) {
+        guard let request = exchange.request, let url = exchange.url(on: connection) else {
+            throw Failure("this row has no request")
+        }
+        guard request.isComplete, request.body.count == request.wireSize else {
+            throw Failure("the request was not captured whole; press e to complete it")
+        }
+        let head = request.head
+        try self.init(
+            method: head.methodText, url: url, prefersHTTP2: head.version == .http2 || head.version == .http3,
+            fields: head.fields.without(request.isDecoded ? ["content-encoding"] : []))
+        let sent = head.fields.bytes.withView { $0[head.target].array }
+        if sent.first == UInt8(ascii: "/") || sent == [UInt8(ascii: "*")] { target = sent }
+        body = [.bytes(request.body)]
+    }
+
+    package var contentLength: Int {
+        body.reduce(0) { total, piece in
+            switch piece {
+            case .bytes(let blob): total + blob.count
+            case .file(_, let size): total + size
+            }
+        }
+    }
+
+    /// The header fields for this version, pseudo-headers first in HTTP/2 (RFC 9113, 8.2 and 8.3).
+    package func header(forHTTP2 isHTTP2: Bool) -> [(name: [UInt8], value: [UInt8])] {
+        func field(_ name: String, _ value: some Sequence<UInt8>) -> (name: [UInt8], value: [UInt8]) {
+            (Array(name.utf8), Array(value))
+        }
+        var dropped: [StaticString] = [
+            "content-length", "transfer-encoding", "proxy-authorization", "proxy-connection", "http2-settings",
+        ]
+        if isHTTP2 || fields["upgrade"] == "h2c" { dropped += ["connection", "keep-alive", "upgrade"] }
+        var header: [(name: [UInt8], value: [UInt8])] = []
+        if isHTTP2 {
+            header = [
+                field(":method", method.utf8), field(":scheme", (origin.usesTLS ? "https" : "http").utf8),
+                field(":authority", (fields["host"] ?? authority).utf8), field(":path", target),
+            ]
+            dropped += fields["te"] == "trailers" ? ["host"] : ["host", "te"]
+        } else if fields["host"] == nil {
+            header = [field("Host", authority.utf8)]
+        }
+        fields.without(dropped).forEachField { name, value in
+            if !isHTTP2, name.matches("cookie"),
+                let first = header.firstIndex(where: { $0.name.withView { $0.matches("cookie") } })
+            {
+                header[first].value += "; ".utf8 + value.array
+            } else {
+                header.append((isHTTP2 ? name.map(\.asciiLowercased) : name.array, value.array))
+            }
+        }
+        let isAnnounced =
+            fields["content-length"] != nil
+            || (!isHTTP2 && (contentLength > 0 || ["POST", "PUT", "PATCH"].contains(method)))
+        return header
+            + (isAnnounced ? [field(isHTTP2 ? "content-length" : "Content-Length", String(contentLength).utf8)] : [])
+    }
+
+    /// The request line and header section in HTTP/1.1.
+    package var head: [UInt8] {
+        var bytes = Array("\(method) ".utf8) + target + " HTTP/1.1\r\n".utf8
+        for (name, value) in header(forHTTP2: false) { bytes += name + ": ".utf8 + value + "\r\n".utf8 }
+        return bytes + "\r\n".utf8
+    }
+}
+
+extension Fields {
+    /// Without the pseudo-headers and the fields of these lower-case names.
+    package func without(_ names: [StaticString]) -> Fields {
+        var kept = Fields()
+        forEachField { name, value in
+            if !names.contains(where: name.matches) { kept.append(name: name, value: value) }
+        }
+        return kept
+    }
+}
+
+/// Reads a request's body in pieces.
+package final class BodyReader {
+    private var pieces: ArraySlice<OutgoingRequest.Piece>
+    private var offset = 0
+    private var file: File?
+
+    package init(_ request: OutgoingRequest) { pieces = request.body[...] }
+
+    /// Empty at the end.
+    package func next(atMost limit: Int) throws(Failure) -> [UInt8] {
+        while let piece = pieces.first {
+            var bytes: [UInt8]
+            switch piece {
+            case .bytes(let blob):
+                bytes = blob.bytes(in: offset..<offset + limit)
+            case .file(let path, let size):
+                if file == nil { file = try File(reading: path) }
+                bytes = [UInt8](repeating: 0, count: min(limit, size - offset))
+                let count = try file?.read(into: &bytes, count: bytes.count) ?? 0
+                guard count > 0 || bytes.isEmpty else { throw Failure("\(path): became shorter while it was sent") }
+                bytes.removeLast(bytes.count - count)
+            }
+            offset += bytes.count
+            if !bytes.isEmpty { return bytes }
+            (pieces, offset, file) = (pieces.dropFirst(), 0, nil)
+        }
+        return []
+    }
+}

@@ -1,0 +1,141 @@
+// Joins the sender to the inspector. A resent request is decoded from its own packets, like any other traffic.
+
+import Capture
+import Crypto
+import HTTP
+import Interface
+import Model
+import Pipeline
+import Proxy
+import Store
+import Synchronization
+
+final class BackgroundResender: Resender, @unchecked Sendable {
+    private let store: Store
+    private let options: Recorder.Options
+    private let journal: Journal
+    private let arguments: Arguments
+    private let state = Mutex<(news: ResendNews?, isBusy: Bool, isCancelled: Bool)>((nil, false, false))
+    /// Used by one batch's thread at a time.
+    private var sender: Sender?
+
+    /// `options` are those of the load, so that rows are numbered as one series.
+    init(store: Store, options: Recorder.Options, journal: Journal, arguments: Arguments) {
+        (self.store, self.options, self.journal, self.arguments) = (store, options, journal, arguments)
+    }
+
+    var isBusy: Bool { state.withLock { $0.isBusy } }
+    func cancel() { state.withLock { $0.isCancelled = true } }
+    func takeNews() -> ResendNews? { state.withLock { $0.news.take() } }
+
+    func resend(_ batch: [Resend]) {
+        state.withLock { ($0.isBusy, $0.isCancelled) = (true, false) }
+        startThread { [self] in
+            var news = ResendNews(total: batch.count)
+            for resend in batch where !state.withLock({ $0.isCancelled }) {
+                publish(news)
+                do throws(Failure) {
+                    try send(resend) {
+                        news.row = $0
+                        self.publish(news)
+                    }
+                } catch { news.failures.append(error.description) }
+                news.done += 1
+            }
+            news.isFinished = true
+            publish(news)
+        }
+    }
+
+    private func publish(_ news: ResendNews) {
+        state.withLock { ($0.news, $0.isBusy) = (news, !news.isFinished) }
+        store.wakeup.signal()
+    }
+
+    private func send(_ resend: Resend, onRow: @escaping (Int) -> Void) throws(Failure) {
+        if sender == nil { sender = try makeSender() }
+        guard let sender else { return }
+        let sink = ReplaySink(store: store, original: resend.original, onRow: onRow)
+        let pipeline = Pipeline(sink: sink, options: options)
+        pipeline.onOwnSecrets(journal.add(keyLog:))
+        func drain() {
+            sender.outlet.drain { record in
+                if case .packet(let packet) = record { journal.add(packet) }
+                pipeline.feed(record)
+            }
+            pipeline.recorder.flush()
+        }
+        let outcome = Result { () throws(Failure) in
+            try sender.send(resend.request) {
+                drain()
+                return sink.isOver || state.withLock { $0.isCancelled }
+            }
+        }
+        drain()
+        pipeline.finish()
+        if case .failure(let failure) = outcome, !sink.hasRow {
+            record(unsent: resend.request, failure, in: pipeline.recorder)
+        }
+        guard !sink.hasResponse else { return }
+        try outcome.get()
+        throw Failure("\(resend.request.origin) gave no response")
+    }
+
+    /// No packet was exchanged, yet the attempt is a row, from which it can be edited again.
+    private func record(unsent request: OutgoingRequest, _ failure: Failure, in recorder: Recorder) {
+        let conversation = Conversation(recorder: recorder, client: nil, server: nil, opened: .now, isFromStart: true)
+        var head = request.head.withView { ParsedHead($0, from: .client).head }
+        head.scheme = head.fields.store(ByteView(request.origin.usesTLS ? "https" : "http"))
+        let exchange = conversation.beginExchange(at: .now)
+        exchange.begin(head, from: .client, started: .now, at: .now)
+        var isWhole = true
+        for piece in request.body {
+            guard case .bytes(let blob) = piece else {
+                isWhole = false
+                break
+            }
+            blob.forEachPiece {
+                exchange.appendBody($0, from: .client, at: .now)
+                return true
+            }
+        }
+        isWhole ? exchange.complete(.client, at: .now) : exchange.end(.client)
+        exchange.end(.server, problem: Problem(.upstreamFailed, failure.description))
+        conversation.finish()
+    }
+
+    private func makeSender() throws(Failure) -> Sender {
+        let context = try TLSContext.client(
+            roots: arguments.trustedRoots(), isInsecure: arguments.has(.insecure), identity: arguments[.clientCert])
+        return try Sender(context: context, via: arguments[.upstreamProxy].flatMap(ProxyURL.init))
+    }
+}
+
+/// Ties the rows of one resend to their original.
+private final class ReplaySink: ExchangeSink {
+    private let store: Store
+    private let original: Int
+    private let onRow: (Int) -> Void
+    private var latest = 0
+    private(set) var isOver = false
+    private(set) var hasResponse = false
+
+    init(store: Store, original: Int, onRow: @escaping (Int) -> Void) {
+        (self.store, self.original, self.onRow) = (store, original, onRow)
+    }
+
+    var hasRow: Bool { latest != 0 }
+
+    func record(_ exchange: Exchange, on connection: Connection) {
+        let isNew = exchange.id > latest
+        if isNew { store.noteReplay(exchange.id, of: original) }
+        store.record(exchange, on: connection)
+        if isNew { onRow(exchange.id) }
+        latest = max(latest, exchange.id)
+        // An upgrade, or an answer that refuses the rest of the body, leaves the exchange open.
+        if !exchange.isOpen || exchange.response?.isComplete == true { isOver = true }
+        if exchange.response != nil { hasResponse = true }
+    }
+
+    func close(_ connection: Connection) { store.close(connection) }
+}
