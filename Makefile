@@ -1,6 +1,6 @@
 # `make run` opens the demo; `make run ARGS=traffic.pcapng` opens a file.
 
-LIBRARIES := pkg-config ca-certificates libssl-dev libuv1-dev libncurses-dev libnghttp2-dev libnghttp3-dev zlib1g-dev libbrotli-dev libzstd-dev libpcap-dev libxml2-dev
+LIBRARIES := pkg-config ca-certificates libssl-dev libuv1-dev libncurses-dev libnghttp2-dev libnghttp3-dev zlib1g-dev libbrotli-dev libzstd-dev libpcap-dev libxml2-dev libpng-dev libturbojpeg0-dev libwebp-dev
 TEST_TOOLS := tmux curl openssl nginx-light iproute2 mandoc ncurses-term brotli zstd tshark python3 wget
 CODE := Package.swift Sources Tests
 

@@ -22,7 +22,7 @@ let libraries: [Target] = [
     .target(name: "Proxy", dependencies: ["Capture", "HTTP", "TLS", "Trust", "CUV"]),
     .target(name: "Store", dependencies: ["Model", "HTTP"]),
     .target(name: "Screen", dependencies: ["Bytes", "Platform"]),
-    .target(name: "Views", dependencies: ["Model", "HTTP", "Trust", "Screen"]),
+    .target(name: "Views", dependencies: ["Model", "HTTP", "Trust", "Screen", "Markup", "CImage"]),
     .target(name: "Interface", dependencies: ["Store", "Views", "Screen"]),
     .target(name: "Terminal", dependencies: ["Screen", "CNcurses"]),
 ]
@@ -42,6 +42,7 @@ let package = Package(
         system("CSystem"),
         system("CUV"),
         system("CCompression"),
+        system("CImage"),
         system("CNcurses"),
         system("CNghttp"),
         system("COpenSSL"),

@@ -8,8 +8,10 @@ package struct Element: Sendable {
     package let line: Int
     package fileprivate(set) var attributes: [String: String] = [:]
     package fileprivate(set) var children: [Element] = []
-    /// The character data directly inside it, without white space at either end.
-    package fileprivate(set) var text = ""
+    /// The character data directly inside it.
+    package fileprivate(set) var characters = ""
+    /// The same without white space at either end.
+    package var text: String { characters.withView { $0.trimmed.string } }
 
     private static let setUp: Void = xmlInitParser()
 
@@ -52,11 +54,10 @@ private struct Copier {
         while let attribute = next?.pointee {
             var value = Element(name: try string(attribute.name), line: element.line)
             try append(attribute.children, to: &value, depth: depth)
-            element.attributes[value.name] = value.text
+            element.attributes[value.name] = value.characters
             next = attribute.next
         }
         try append(node.pointee.children, to: &element, depth: depth + 1)
-        element.text = element.text.withView { $0.trimmed.string }
         return element
     }
 
@@ -67,7 +68,7 @@ private struct Copier {
             try spend(1)
             switch node.pointee.type {
             case XML_ELEMENT_NODE: parent.children.append(try element(node, depth: depth))
-            case XML_TEXT_NODE: parent.text += try string(node.pointee.content)
+            case XML_TEXT_NODE: parent.characters += try string(node.pointee.content)
             case XML_ENTITY_REF_NODE:
                 let name = try string(node.pointee.name)
                 guard let entity = xmlGetDocEntity(document, node.pointee.name)?.pointee,

@@ -36,6 +36,7 @@ package enum MessageView {
                 name.lowercased() == "location" && redirect != nil
                     ? [redirect].compactMap { $0 } : notes.lines(name: name, value: value)
             }
+            lines += FormViewer.query(of: message.head)
             if !message.trailers.isEmpty { lines += [Line("Trailers", .heading)] + fieldLines(message.trailers) }
         }
         return LinesDocument(lines)
@@ -112,7 +113,7 @@ package enum MessageView {
 }
 
 /// A document under some notes. Faults that show only as more of it is decoded are noted at its end.
-private final class NotedDocument: Document {
+final class NotedDocument: Document {
     private let document: any Document
     private let notes: [Line]
     private let faults: () -> [Line]

@@ -11,6 +11,8 @@ final class Body {
     let text: LazyBytes
     /// Nanoseconds from the start of the exchange until the first so many bytes had come, where that is known.
     var arrival: (_ size: Int) -> Int? = { _ in nil }
+    /// How many multipart bodies are around it.
+    var depth = 0
     /// A charset that was named but could not be used.
     private(set) var unknownCharset: String?
 

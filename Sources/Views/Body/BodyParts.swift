@@ -52,6 +52,8 @@ struct PartReader: IteratorProtocol {
         offset = first.next
     }
 
+    var hasMore: Bool { offset != nil }
+
     mutating func next() -> Part? {
         guard let start = offset else { return nil }
         let found = findDelimiter(from: start)

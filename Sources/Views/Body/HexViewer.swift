@@ -4,8 +4,10 @@ import Screen
 /// Any bytes, sixteen to a line of 78 columns: offset, hex and ASCII.
 final class HexViewer: Viewer, Document {
     private let content: LazyBytes
+    /// The offset shown for the first byte.
+    private let origin: Int
 
-    private init(_ content: LazyBytes) { self.content = content }
+    init(_ content: LazyBytes, origin: Int = 0) { (self.content, self.origin) = (content, origin) }
 
     static func fit(_ body: Body) -> Fit? { .anyBytes }
     static func render(_ body: Body) -> any Document { HexViewer(body.content) }
@@ -17,7 +19,7 @@ final class HexViewer: Viewer, Document {
         guard !bytes.isEmpty else { return nil }
         let digits = bytes.upTo(8).hex(separator: " ") + "  " + bytes.from(8).hex(separator: " ")
         let letters = bytes.map { (0x20..<0x7F).contains($0) ? $0 : UInt8(ascii: ".") }
-        return Line((index * 16).padded(to: 8, radix: 16) + "  ", .dim)
+        return Line((origin + index * 16).padded(to: 8, radix: 16) + "  ", .dim)
             .adding(digits + String(repeating: " ", count: 50 - digits.utf8.count))
             .adding("|", .dim).adding(String(decoding: letters, as: UTF8.self), .string).adding("|", .dim)
             .hanging(10)

@@ -25,10 +25,10 @@ struct TextScanner: LineScanner {
             piece = ahead.wholeCharacters(upTo: Self.pieceSize)
             offset += piece.count
         }
-        return isShown ? Line(expandingTabs(piece.string)) : Line()
+        return isShown ? Line(Self.expandingTabs(piece.string)) : Line()
     }
 
-    private func expandingTabs(_ text: String) -> String {
+    static func expandingTabs(_ text: String) -> String {
         guard text.utf8.contains(9) else { return text }
         var expanded = ""
         var column = 0

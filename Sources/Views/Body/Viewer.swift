@@ -20,9 +20,18 @@ enum Fit: Comparable {
 extension Body {
     private static var viewers: [any Viewer.Type] {
         [
+            RangeViewer.self,
+            MultipartViewer.self,
             EventStreamViewer.self,
             GRPCViewer.self,
+            ImageViewer.self,
+            PropertyListViewer.self,
+            MessagePackViewer.self,
+            ProtobufViewer.self,
+            FormViewer.self,
+            GraphQLViewer.self,
             JSONViewer.self,
+            XMLViewer.self,
             TextViewer.self,
             HexViewer.self,
         ]

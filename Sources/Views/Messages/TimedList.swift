@@ -35,9 +35,7 @@ private struct TimedListScanner<Source: MessageSource>: LineScanner {
     mutating func next(isShown: Bool) -> Line? {
         if let (document, index) = open, let inner = document.line(at: index) {
             open = (document, index + 1)
-            var line = Line("    ").hanging(4 + inner.hangingIndent)
-            line.runs += inner.runs
-            return line
+            return inner.indented(by: 4)
         }
         open = nil
         guard let entry = source.next() else { return nil }

@@ -117,7 +117,7 @@ import Views
         #expect(lines(document("[1]".utf8, mode: .raw)) == ["[1]"])
         #expect(lines(document([])) == ["[no body]"])
         #expect(
-            document([0x0A, 2, 0x68, 0x69], "application/x-protobuf").line(at: 0)?.text.hasSuffix("|..hi|") == true)
+            document([0x0A, 2, 0x68, 0x69], "application/octet-stream").line(at: 0)?.text.hasSuffix("|..hi|") == true)
     }
 
     @Test func hexFitsEightyColumns() {

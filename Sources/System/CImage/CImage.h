@@ -1,0 +1,27 @@
+// Each decoder fills `rgba`, which has room for width × height pixels, prints nothing, and is false for a damaged image.
+#pragma once
+#include <png.h>
+#include <stdbool.h>
+#include <turbojpeg.h>
+#include <webp/decode.h>
+
+static inline bool ph_png_decode(const uint8_t *bytes, size_t count, uint8_t *rgba, int width, int height) {
+    png_image image = {.version = PNG_IMAGE_VERSION};
+    bool ok = png_image_begin_read_from_memory(&image, bytes, count) && image.width == width && image.height == height;
+    image.format = PNG_FORMAT_RGBA;
+    ok = ok && png_image_finish_read(&image, NULL, rgba, 0, NULL);
+    png_image_free(&image);
+    return ok;
+}
+
+static inline bool ph_jpeg_decode(const uint8_t *bytes, size_t count, uint8_t *rgba, int width, int height) {
+    tjhandle decoder = tjInitDecompress();
+    int flags = TJFLAG_LIMITSCANS | TJFLAG_STOPONWARNING;
+    bool ok = decoder && tjDecompress2(decoder, bytes, count, rgba, width, 0, height, TJPF_RGBA, flags) == 0;
+    if (decoder) tjDestroy(decoder);
+    return ok;
+}
+
+static inline bool ph_webp_decode(const uint8_t *bytes, size_t count, uint8_t *rgba, int width, int height) {
+    return WebPDecodeRGBAInto(bytes, count, rgba, (size_t)width * height * 4, width * 4) != NULL;
+}

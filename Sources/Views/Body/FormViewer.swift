@@ -1,0 +1,76 @@
+import Model
+import Screen
+
+/// URL-encoded fields as a table, in the order sent. Neighbours whose keys start alike (`a[b]`, `a[c]`) form a tree.
+enum FormViewer: Viewer {
+    private static let fieldLimit = 10_000
+
+    static func fit(_ body: Body) -> Fit? {
+        // `curl -d` gives this type to anything.
+        let isOther = "{[<".utf8.contains(body.text.view(at: 0, count: 256).trimmed[0])
+        return body.mediaType == "application/x-www-form-urlencoded" && body.isText && !isOther ? .mediaType : nil
+    }
+
+    static func render(_ body: Body) -> any Document {
+        body.whole(upTo: 4 << 20)?.withView(table).map(LinesDocument.init)
+            ?? body.plain(because: "a form past the limit of 4 MiB or \(fieldLimit) fields")
+    }
+
+    /// The query of a request target under a heading; nothing if there is none.
+    static func query(of head: Head) -> [Line] {
+        let rows = head.targetText.withView { target in
+            target.find(UInt8(ascii: "?")).flatMap { table(target.from($0 + 1)) } ?? []
+        }
+        return rows.isEmpty ? [] : [Line("Query", .heading)] + rows.map { $0.indented(by: 2) }
+    }
+
+    /// Nil if there are too many fields.
+    private static func table(_ form: ByteView) -> [Line]? {
+        var rows: [(depth: Int, label: String, value: String?)] = []
+        var branch: [String] = []
+        var rest = form
+        for _ in 0..<fieldLimit where !rest.isEmpty && rows.count < 10 * fieldLimit {
+            let field = rest.upTo(rest.find(UInt8(ascii: "&")) ?? rest.count).trimmed
+            rest = rest.from((rest.find(UInt8(ascii: "&")) ?? rest.count) + 1)
+            guard !field.isEmpty else { continue }
+            let equals = field.find(UInt8(ascii: "=")) ?? field.count
+            let path = decoded(field.upTo(equals)).withView(path)
+            let shared = zip(branch, path.dropLast()).prefix { $0 == $1 }.count
+            branch = path.dropLast()
+            rows += (shared..<branch.count).map { ($0, branch[$0], nil) }
+            rows.append((branch.count, path[branch.count], decoded(field.from(equals + 1))))
+        }
+        guard rest.isEmpty else { return nil }
+        let ends = rows.map { 2 * $0.depth + $0.label.count }
+        let column = zip(rows, ends).filter { $0.value != nil && $1 <= 32 }.map(\.1).max() ?? 0
+        return zip(rows, ends).map { row, end in
+            guard let value = row.value else { return Line(row.label, .key).indented(by: 2 * row.depth) }
+            var leaf = Leaf(string: value, quote: "")
+            leaf.role = .text
+            let gap = String(repeating: " ", count: value.isEmpty ? 0 : max(column - end, 0) + 2)
+            return leaf.line(row.label, depth: row.depth, separator: gap).hanging(column + 2)
+        }
+    }
+
+    private static func decoded(_ text: ByteView) -> String {
+        text.map { $0 == UInt8(ascii: "+") ? .space : $0 }.withView(\.percentDecoded).withView(\.fieldText)
+    }
+
+    /// `a[b][]` is `a`, `b` and `[]`. A key of any other shape is one step.
+    private static func path(_ key: ByteView) -> [String] {
+        let whole = [key.wholeCharacters(upTo: TextScanner.pieceSize).string]
+        guard key.count <= TextScanner.pieceSize, var index = key.find(UInt8(ascii: "[")), index > 0 else {
+            return whole
+        }
+        var steps = [key.upTo(index).string]
+        while index < key.count {
+            guard key[index] == UInt8(ascii: "["), let end = key.find(UInt8(ascii: "]"), from: index),
+                steps.count < Limits.documentNesting
+            else { return whole }
+            let step = key[index + 1..<end]
+            steps.append(step.allSatisfy(\.isDigit) ? "[\(step.string)]" : step.string)
+            index = end + 1
+        }
+        return steps
+    }
+}

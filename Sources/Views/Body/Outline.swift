@@ -1,0 +1,164 @@
+// What the viewers of structured formats share: the look of a line, and the way back to text or hex.
+
+import Model
+import Screen
+
+/// A value in a tree, as it follows its label.
+struct Leaf {
+    var text: String
+    var role: Role
+    /// What is copied; nil for a container.
+    var value: String?
+    var remark = ""
+
+    /// A longer value is neither read nor copied whole.
+    static var valueLimit: Int { 1 << 16 }
+
+    init(_ text: String, _ role: Role) { (self.text, self.role, value) = (text, role, text) }
+
+    init(container text: String) { (self.text, role) = (text, .dim) }
+
+    /// `start` is the first `valueLimit` bytes or more of `size` in all.
+    init(string start: ByteView, size: Int, quote: String = "\"") {
+        let shown = start.wholeCharacters(upTo: TextScanner.pieceSize)
+        (text, role) = (quote + shown.string + quote, .string)
+        if start.count == size { value = start.string }
+        if shown.count < size { remark = "[the start of \(Quantity.size(size))]" }
+    }
+
+    init(string: String, quote: String = "\"") {
+        self = string.withView { Leaf(string: $0, size: $0.count, quote: quote) }
+    }
+
+    init(bytes start: ByteView, size: Int) {
+        (text, role) = ("<" + start.upTo(32).hex(separator: " ") + (size > 32 ? " …>" : ">"), .escape)
+        if start.count == size { value = start.hex() }
+        remark = Quantity.size(size)
+    }
+
+    /// A date, unless it is outside the years that a timestamp holds.
+    init(secondsSince1970 seconds: Double) {
+        self.init(
+            abs(seconds) < 9e9 && seconds >= 0
+                ? Timestamp(nanoseconds: Int((seconds * 1e6).rounded()) * 1000).rfc3339 : "\(seconds) s from 1970",
+            .number)
+    }
+
+    func remarking(_ remark: String) -> Leaf {
+        var leaf = self
+        leaf.remark = remark + (self.remark.isEmpty ? "" : ", " + self.remark)
+        return leaf
+    }
+
+    func line(_ label: String?, depth: Int, separator: String = ": ") -> Line {
+        var line = label.map { Line($0, .key).adding(separator, .punctuation) } ?? Line()
+        line.append(text, role)
+        if !remark.isEmpty { line.append("  " + remark, .dim) }
+        line.value = value
+        return line.hanging(2).indented(by: 2 * depth)
+    }
+}
+
+extension Line {
+    func indented(by columns: Int) -> Line {
+        var line = hanging(hangingIndent + columns)
+        line.runs = Line(String(repeating: " ", count: columns)).runs + runs
+        return line
+    }
+}
+
+/// Why a format cannot be read from some byte on.
+struct Fault: Error {
+    var reason: String
+    var offset: Int
+
+    static func tooDeep(at offset: Int) -> Fault {
+        Fault(reason: "nested deeper than \(Limits.documentNesting) levels", offset: offset)
+    }
+}
+
+/// A line scanner that may meet bytes which are not its format.
+protocol FormatScanner {
+    mutating func next(isShown: Bool) throws(Fault) -> Line?
+}
+
+extension FormatScanner {
+    /// Its lines and, after a fault, a note and the rest of `content`.
+    func document(fallingBackTo content: LazyBytes, asText: Bool = false) -> any Document {
+        ScannedDocument(FallbackScanner(format: self, content: content, isText: asText))
+    }
+}
+
+private struct FallbackScanner<Format: FormatScanner>: LineScanner {
+    var format: Format
+    let content: LazyBytes
+    let isText: Bool
+    var rest: Int?
+
+    mutating func next(isShown: Bool) -> Line? {
+        guard let offset = rest else {
+            do {
+                return try format.next(isShown: isShown)
+            } catch {
+                rest = error.offset
+                return .note("\(error.reason) at byte \(error.offset); the rest is shown as \(isText ? "text" : "hex")")
+            }
+        }
+        if isText {
+            var text = TextScanner(text: content, offset: offset)
+            defer { rest = text.offset }
+            return text.next(isShown: isShown)
+        }
+        rest = (offset / 16 + 1) * 16
+        guard !content.view(at: offset, count: 1).isEmpty else { return nil }
+        return isShown ? HexViewer(content).line(at: offset / 16) : Line()
+    }
+}
+
+/// Some lines of ours, and a document below them.
+struct Section {
+    var heading: [Line]
+    var document: any Document = LinesDocument([])
+    var indent = 0
+
+    /// One section after another, each made when it is reached. A copy of `sections` must resume from the same place.
+    static func document(_ sections: some IteratorProtocol<Section>) -> any Document {
+        ScannedDocument(SectionScanner(sections: sections))
+    }
+}
+
+private struct SectionScanner<Sections: IteratorProtocol<Section>>: LineScanner {
+    var sections: Sections
+    var open: Section?
+    var index = 0
+
+    mutating func next(isShown: Bool) -> Line? {
+        while true {
+            if let open {
+                index += 1
+                if index <= open.heading.count { return open.heading[index - 1] }
+                if let line = open.document.line(at: index - 1 - open.heading.count) {
+                    return isShown ? line.indented(by: open.indent) : line
+                }
+            }
+            (open, index) = (sections.next(), 0)
+            if open == nil { return nil }
+        }
+    }
+}
+
+extension Body {
+    /// All of the content, unless it is longer than `limit`.
+    func whole(upTo limit: Int) -> [UInt8]? {
+        let start = content.slice(0..<limit + 1)
+        return start.count <= limit ? start.bytes() : nil
+    }
+
+    /// The content as text or hex, under the reason why it gets no better view.
+    func plain(because reason: String) -> any Document {
+        NotedDocument(
+            isText ? TextViewer.render(self) : HexViewer.render(self),
+            notes: [.note("\(reason); shown as \(isText ? "text" : "hex")")]
+        ) { [] }
+    }
+}
