@@ -23,7 +23,7 @@ let libraries: [Target] = [
     .target(name: "Store", dependencies: ["Model", "HTTP"]),
     .target(name: "Screen", dependencies: ["Bytes", "Platform"]),
     .target(name: "Views", dependencies: ["Model", "HTTP", "Trust", "Screen", "Markup", "CImage"]),
-    .target(name: "Interface", dependencies: ["Store", "Views", "Screen"]),
+    .target(name: "Interface", dependencies: ["Store", "Views", "Export", "Screen"]),
     .target(name: "Terminal", dependencies: ["Screen", "CNcurses"]),
 ]
 for library in libraries where library.name != "Embedded" {

@@ -38,6 +38,8 @@ extension Exchange {
 final class CharacterSplitter {
     private let remainder = Remainder()
 
+    /// The start of a character that has not ended.
+    var rest: ByteView { remainder.view }
     var isAtBoundary: Bool { remainder.isEmpty }
 
     func feed(_ piece: ByteView, to body: (ByteView) -> Void) {

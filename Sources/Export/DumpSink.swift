@@ -3,6 +3,8 @@ import Model
 /// Prints exchanges as they finish and keeps nothing of them but a count of their problems.
 package final class DumpSink: ExchangeSink {
     package let output: Output
+    /// Rows, and the summary, are printed without their secrets.
+    package var isMasking = false
     private let format: any RowFormat
     private var problems: [Problem.Code: (count: Int, example: String)] = [:]
     /// Rows that finished ahead of an earlier one. People read a list in order; scripts need not wait for it.
@@ -56,8 +58,9 @@ package final class DumpSink: ExchangeSink {
 
     private func write(_ exchange: Exchange, on connection: Connection) {
         rowCount += 1
-        for problem in exchange.problems { problems[problem.code, default: (0, problem.detail)].count += 1 }
-        format.write(exchange, on: connection, to: output)
+        let shown = isMasking ? exchange.masked() : exchange
+        for problem in shown.problems { problems[problem.code, default: (0, problem.detail)].count += 1 }
+        format.write(shown, on: connection, to: output)
         output.flushIfFull()
         // The request of an upgrade to HTTP/2 is printed a second time.
         if exchange.response?.head.status != 101 { exchange.request?.body.discard() }

@@ -9,15 +9,17 @@ package enum BodyDetail: String, CaseIterable, Sendable {
 package final class Output {
     package var buffer = ByteBuffer()
     package private(set) var failure: Failure?
-    private let file: File
+    private let file: File?
 
-    package init(_ file: File) { self.file = file }
+    /// Without a file, everything stays in the buffer.
+    package init(_ file: File?) { self.file = file }
 
     package func flushIfFull() {
         if buffer.count >= 128 << 10 { flush() }
     }
 
     package func flush() {
+        guard let file else { return }
         do { if failure == nil { try file.write(buffer.view) } } catch { failure = error }
         buffer.removeAll()
     }

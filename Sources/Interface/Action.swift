@@ -41,6 +41,7 @@ package struct Action: Sendable {
         ("Move", movement),
         ("Panes", panes),
         ("Read", json + [compare]),
+        ("Copy", [copy, export, mask]),
         ("Act", resend + [workbench, passThrough, save]),
         ("View", view + [output, help]),
     ]

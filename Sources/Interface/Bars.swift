@@ -22,6 +22,7 @@ extension Inspector {
             if applies, shortestTitle + counts.width + text.count + 2 <= rest.width { counts.append("  " + text, role) }
         }
         add(Quantity.count(status.rows, "row"))
+        add("masked", .label, if: isMasking)
         add("\(status.failures) failed", .bad, if: status.failures > 0)
         add("x: \(examiner.judge.client.profile.rawValue) would reject", .warning, if: examiner.marksRows)
         add(Quantity.count(status.droppedPackets, "packet") + " dropped", .warning, if: status.droppedPackets > 0)

@@ -16,7 +16,7 @@ extension Inspector {
     }
 
     fileprivate func compare() {
-        guard let old = counterpartID.flatMap(store.detail), let new = list.selectedID.flatMap(store.detail) else {
+        guard let old = counterpartID.flatMap(shown), let new = list.selectedID.flatMap(shown) else {
             return say("nothing to compare with: mark a row with m, move to another, then press =")
         }
         present(ComparisonScreen(Comparison(old, new), names: ("row \(old.exchange.id)", "row \(new.exchange.id)")))

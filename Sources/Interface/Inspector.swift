@@ -25,6 +25,15 @@ package final class Inspector {
         didSet { if let focus, focus.tab != tab { show(focus.tab) } }
     }
 
+    package var isMasking = false {
+        didSet {
+            (list.isMasking, detail, maskedRow) = (isMasking, nil, nil)
+            openSelection()
+        }
+    }
+
+    var maskedRow: MaskedRow?
+    let fileJobs = FileJobs()
     let themes: ThemeLibrary
     private(set) var examiner: Examiner
     var isZoomed = false
@@ -54,8 +63,9 @@ package final class Inspector {
         list.refresh()
         reportSaving()
         reportResending()
+        reportExports()
         if let detail, detail.exchange.id == list.selectedID,
-            let (exchange, connection) = store.detail(detail.exchange.id)
+            let (exchange, connection) = shown(detail.exchange.id)
         {
             let wasBare = detail.isBareHandshake
             detail.update(exchange, on: connection)
@@ -116,7 +126,7 @@ package final class Inspector {
     /// Makes the detail follow the list's cursor.
     func openSelection() {
         guard detail?.exchange.id != list.selectedID else { return }
-        detail = list.selectedID.flatMap(store.detail).map {
+        detail = list.selectedID.flatMap(shown).map {
             Detail($0, on: $1, examiner: examiner, bodyMode: bodyMode)
         }
         if detail == nil { focus = nil }

@@ -11,6 +11,7 @@ package final class RowList: Scrollable {
     private var isChosen = false
     private(set) var area = Rect()
     private var top = 0
+    var isMasking = false
 
     init(_ listing: Listing) { self.listing = listing }
 
@@ -62,7 +63,9 @@ package final class RowList: Scrollable {
         self.area = area
         let position = position ?? 0
         top = max(0, min(max(top, position - area.height + 1), position, listing.count - area.height))
-        let rows = (top..<top + area.height).compactMap(listing.row).map { ($0, listing.store.text(of: $0)) }
+        let rows = (top..<top + area.height).compactMap(listing.row).map {
+            ($0, listing.store.text(of: $0, isMasked: isMasking))
+        }
         let columns = RowColumns(width: area.width, rowCount: listing.count, rows: rows)
         for (index, (row, text)) in rows.enumerated() {
             var line = area.row(index)

@@ -20,6 +20,7 @@ extension Inspector {
     /// Asks for a file name and saves the rows with these ids, or all.
     package func askWhereToSave(_ ids: [Int]?) {
         guard let saver else { return say("these rows cannot be saved", .bad) }
+        guard !isMasking else { return say("pcapng cannot be masked; export with x, or unmask with *", .bad) }
         if let obstacle = saver.obstacle { return say(obstacle, .bad) }
         let rows = ids.map { Quantity.count($0.count, "row") } ?? "all rows"
         present(

@@ -18,14 +18,18 @@ package struct RowText: Equatable, Sendable {
             (host, detail) = (subject.string, remark.string)
             return
         }
-        let whole = subject.from(Int(row.methodLength))
+        method = subject.upTo(Int(row.methodLength)).fieldText
+        mediaType = remark.fieldText.lowercased()
+        locate(subject.from(Int(row.methodLength)))
+    }
+
+    /// Sets the URL and its parts.
+    package mutating func locate(_ whole: ByteView) {
         let rest = whole.from(whole.find(ByteView("://")).map { $0 + 3 } ?? 0)
         let hostEnd = rest.firstIndex { $0 == UInt8(ascii: "/") || $0 == UInt8(ascii: "?") } ?? rest.count
-        method = subject.upTo(Int(row.methodLength)).fieldText
         url = whole.fieldText
         host = rest.upTo(hostEnd).fieldText
         path = rest.from(hostEnd).fieldText
-        mediaType = remark.fieldText.lowercased()
     }
 }
 

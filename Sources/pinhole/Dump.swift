@@ -6,7 +6,9 @@ import Trust
 extension Command {
     static let dump = Command(
         name: "dump", operands: "FILE... | - | -i NAME", summary: "print a capture's exchanges",
-        options: [.interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output, .write, .verdicts]
+        options: [
+            .interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output, .write, .redact, .verdicts,
+        ]
             + Option.pinOptions,
         examples: ["pinhole dump api.pcap --keylog keys.log --format jsonl | jq .request.url"]
     ) { (arguments) throws(Failure) in
@@ -17,7 +19,7 @@ extension Command {
 /// Streams a capture's rows to a file, and sums up on standard error what was lost.
 struct Dump {
     enum Format: String, CaseIterable {
-        case text, jsonl, pcapng
+        case text, jsonl, har, curl, pcapng
     }
 
     private let format: Format
@@ -30,6 +32,7 @@ struct Dump {
         self.judge = arguments.wantsVerdicts ? judge : nil
         format = try arguments.choice(.format) ?? .text
         bodies = try arguments.choice(.bodies) ?? .none
+        try arguments.refuseToRedactPackets()
         path = arguments[.output]
         self.arguments = arguments
         if let path { try arguments.refuseToOverwriteInput(path) }
@@ -57,10 +60,14 @@ struct Dump {
             switch format {
             case .text: TextRows(bodies: bodies, verdict: judge?.summary)
             case .jsonl: JSONLines(bodies: bodies, verdict: judge.map { judge in { judge.verdict(for: $0)?.json } })
+            case .har: HARWriter()
+            case .curl: CurlCommands()
             case .pcapng: Unprinted()
             }
-        let sink = DumpSink(format: rows, output: output, keepsOrder: format == .text)
-        let options = Recorder.Options(keepsBodies: bodies != .none, spool: Spool())
+        let sink = DumpSink(format: rows, output: output, keepsOrder: format != .jsonl && format != .pcapng)
+        sink.isMasking = arguments.has(.redact)
+        let needsBodies = format == .har || format == .curl
+        let options = Recorder.Options(keepsBodies: needsBodies || bodies != .none, spool: Spool())
         let background = BackgroundSink(sink)
         let pipeline = Pipeline(sink: background, options: options, patience: loader.traits.patience)
         if let command {
@@ -90,6 +97,7 @@ struct Dump {
         if pipeline.isUnreadable { throw Failure("\(loader.title): \(pipeline.notices.joined(separator: "; "))") }
         let progress = loader.progress
         for line in progress.notices + sink.summary { report(line) }
+        (rows as? HARWriter)?.notice.map(report)
         if progress.droppedPackets > 0 {
             let dropped = Quantity.count(progress.droppedPackets, "packet")
             report("\(dropped) dropped by the kernel; capture less with --bpf")

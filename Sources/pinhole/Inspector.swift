@@ -8,8 +8,8 @@ import Trust
 /// Shows `store`, which another thread may be filling, until the user quits or the terminal goes away.
 /// It sleeps while nothing changes, and redraws for a busy store at most twenty times a second.
 func inspect(
-    _ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool, saver: any RowSaver,
-    resender: any Resender,
+    _ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool, isMasking: Bool,
+    saver: any RowSaver, resender: any Resender,
     proxy: ProxyLink?, command: Supervisor?
 )
     throws(Failure)
@@ -20,6 +20,8 @@ func inspect(
     inspector.list.isFollowing = isLive
     inspector.saver = saver
     inspector.resending = Resending(resender)
+    inspector.isMasking = isMasking
+    defer { inspector.finishExports() }
     inspector.proxy = proxy
     inspector.output = command.map(CommandOutput.init)
     // Before the terminal is taken, so that a fatal signal restores it first and then reaches the supervisor.

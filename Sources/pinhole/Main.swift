@@ -1,8 +1,6 @@
 import Platform
 
 @main enum Main {
-    static let version = "0.1.0"
-
     static func main() {
         var words = Array(CommandLine.arguments.dropFirst())
         if words.first == "help" { words = words.dropFirst() + ["--help"] }
@@ -10,7 +8,7 @@ import Platform
         do {
             let arguments = try Arguments(command.name.isEmpty ? words : Array(words.dropFirst()), for: command)
             if arguments.has(.help) { return try File.standardOutput.write(command.help) }
-            if arguments.has(.version) { return try File.standardOutput.write("pinhole \(version)\n") }
+            if arguments.has(.version) { return try File.standardOutput.write("pinhole \(programVersion)\n") }
             // `exit` would have OpenSSL tear itself down under a thread that is still decoding.
             _exit(try command.run(arguments))
         } catch {

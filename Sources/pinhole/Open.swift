@@ -21,7 +21,7 @@ extension Command {
 
     static let demo = Command(
         name: "demo", operands: "", summary: "inspect the built-in capture",
-        options: [.cacert, .theme, .format, .bodies, .output, .verdicts] + Option.pinOptions
+        options: [.cacert, .theme, .format, .bodies, .output, .redact, .verdicts] + Option.pinOptions
     ) { (arguments) throws(Failure) in
         if let operand = arguments.operands.first {
             throw Failure("\(operand): demo takes no file; drop the word demo")
@@ -63,7 +63,7 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy
     }
     try inspect(
         store, title: command?.title ?? traits.title, trust: judge, theme: arguments[.theme], isLive: traits.isLive,
-        saver: saver, resender: resender, proxy: proxy, command: command)
+        isMasking: arguments.has(.redact), saver: saver, resender: resender, proxy: proxy, command: command)
     return command?.signal.map { 128 + $0 } ?? 0
 }
 

@@ -25,9 +25,17 @@ extension Arguments {
         }
     }
 
+    func refuseToRedactPackets() throws(Failure) {
+        guard has(.redact), has(.write) || self[.format]?.lowercased() == "pcapng" else { return }
+        let option = has(.write) ? "--write" : "--format pcapng"
+        throw Failure(
+            "--redact: pcapng holds the packets as sent and cannot be masked; drop \(option), or use --format har")
+    }
+
     /// Starts the saving that `--write` asks for.
     func startWriting(_ loader: Loader) throws(Failure) -> CaptureWriter? {
         guard let path = self[.write] else { return nil }
+        try refuseToRedactPackets()
         if let obstacle = loader.traits.obstacleToSaving { throw Failure(obstacle) }
         guard path != "-" else { throw Failure("--write needs a file; for standard output, use --format pcapng") }
         try refuseToOverwriteInput(path)

@@ -9,7 +9,7 @@ struct HAREntry {
     /// Nil without a URL. An entry without a readable date takes that of the one before it.
     init?(_ entry: LenientObject, after previous: Timestamp, recorder: Recorder) {
         let (request, response) = (entry["request"], entry["response"])
-        guard let url = request.text("url"), !url.isEmpty else { return nil }
+        guard let url = request.text("_url") ?? request.text("url"), !url.isEmpty else { return nil }
         let started = entry.text("startedDateTime").flatMap(Timestamp.init(iso8601:)) ?? previous
         let times = HARTimes(entry, started: started)
         options = recorder.options
@@ -32,6 +32,22 @@ struct HAREntry {
         exchange.request = message
         read(response, version: Self.version(of: response) ?? version, times: times)
         for message in entry.list("_webSocketMessages") { read(webSocketMessage: message) }
+        readOwnMembers(of: entry)
+    }
+
+    /// What `HARWriter` adds to the format.
+    private mutating func readOwnMembers(of entry: LenientObject) {
+        for (side, stored) in [(Side.client, entry["request"]), (.server, entry["response"])] {
+            let trailers = stored.list("_trailers").map { ($0.text("name") ?? "", $0.text("value") ?? "") }
+            exchange[side]?.trailers = Fields(trailers)
+            if stored.count("_incomplete") == 1 { exchange[side]?.isComplete = false }
+        }
+        var problems: [Problem] = []
+        for stored in entry.list("_problems") {
+            guard let code = stored.text("code").flatMap(Problem.Code.init) else { continue }
+            problems.note(Problem(code, stored.text("detail") ?? ""))
+        }
+        if !problems.isEmpty { exchange.problems = problems }
     }
 
     /// Chrome's own member, in which a binary message is Base64 and an error has the opcode -1.

@@ -1,0 +1,198 @@
+import HTTP
+import Model
+
+/// Writes an HTTP Archive (HAR 1.2), an entry to a line, without holding a body whole. What HAR has no member for
+/// goes in members that start with an underscore, which `HAREntry` reads back.
+package final class HARWriter: RowFormat {
+    private var entryCount = 0
+    private var leftOut = 0
+
+    package init() {}
+
+    package var notice: String? {
+        leftOut == 0 ? nil : "\(Quantity.count(leftOut, "row")) left out: HAR has no entry without a request"
+    }
+
+    package func write(_ exchange: Exchange, on connection: Connection, to output: Output) {
+        guard let request = exchange.request, let url = exchange.url(on: connection) else {
+            leftOut += 1
+            return
+        }
+        if entryCount == 0 { open(output) }
+        output.buffer.append(entryCount == 0 ? "\n{" : ",\n{")
+        entryCount += 1
+        output.buffer.append("\"startedDateTime\":\"")
+        output.buffer.append(time: exchange.started)
+        output.buffer.append("\"")
+        writeTimes(of: exchange, to: output)
+        if let server = connection.upstream?.address ?? connection.server {
+            output.member("serverIPAddress", server.address.description)
+            output.member("_serverPort", Int(server.port))
+        }
+        output.member("connection", String(connection.id))
+        write(request, url: url, to: output)
+        writeResponse(of: exchange, to: output)
+        output.buffer.append(",\"cache\":{},\"_problems\":")
+        output.buffer.append(array: exchange.problems) { json, problem in
+            json.append(text: "{\"code\":\"\(problem.code.rawValue)\",\"detail\":")
+            json.append(json: problem.detail)
+            json.append("}")
+        }
+        if !exchange.messages.isEmpty { writeMessages(of: exchange, to: output) }
+        output.buffer.append("}")
+    }
+
+    package func finish(to output: Output) {
+        if entryCount == 0 { open(output) }
+        output.buffer.append("\n]")
+        if let notice { output.member("comment", notice) }
+        output.buffer.append("}}\n")
+    }
+
+    private func open(_ output: Output) {
+        output.buffer.append(#"{"log":{"version":"1.2","creator":{"name":"pinhole""#)
+        output.member("version", programVersion)
+        output.buffer.append("},\"entries\":[")
+    }
+
+    /// In whole microseconds, so that the phases add up to `time` as they are printed.
+    private func writeTimes(of exchange: Exchange, to output: Output) {
+        let total = max(exchange.ended - exchange.started, 0) / 1000
+        func offset(_ time: Timestamp?) -> Int {
+            time.map { min(max($0 - exchange.started, 0) / 1000, total) } ?? total
+        }
+        let answered = offset(exchange.response?.started)
+        let sent = min(offset(exchange.request?.ended), answered)
+        let members = [
+            (",\"time\":", total), (",\"timings\":{\"send\":", sent), (",\"wait\":", answered - sent),
+            (",\"receive\":", total - answered),
+        ]
+        for (opening, microseconds) in members {
+            output.buffer.append(text: opening)
+            output.buffer.append(milliseconds: microseconds * 1000)
+        }
+        output.buffer.append("}")
+    }
+
+    private func write(_ request: Message, url: String, to output: Output) {
+        output.buffer.append(",\"request\":{\"method\":")
+        output.buffer.append(json: request.head.methodText)
+        let uri = Self.uri(url.contains("://") || !request.head.hasMethod("CONNECT") ? url : "https://" + url)
+        output.member("url", uri)
+        if uri != url, !request.head.hasMethod("CONNECT") { output.member("_url", url) }
+        let query = url.utf8.prefix { $0 != UInt8(ascii: "#") }.drop { $0 != UInt8(ascii: "?") }.dropFirst()
+        func decoded(_ text: String) -> String {
+            text.utf8.map { $0 == UInt8(ascii: "+") ? .space : $0 }.withView(\.percentDecoded).withView(\.fieldText)
+        }
+        let parameters = Self.pairs(String(decoding: query, as: UTF8.self), separator: "&")
+        output.member("queryString", parameters.map { (decoded($0.name), decoded($0.value)) })
+        output.member("cookies", request.head.fields.values("cookie").flatMap { Self.pairs($0, separator: ";") })
+        writeShared(request, to: output)
+        if !request.body.isEmpty {
+            // A request's body is kept as it was sent, so that it can be sent again.
+            var sent = request
+            sent.isDecoded = true
+            output.buffer.append(",\"postData\":{\"mimeType\":")
+            output.buffer.append(json: request.head.fields["content-type"] ?? "")
+            writeText(of: sent, asText: BodyDigest(of: sent, checksText: true).isText, to: output)
+        }
+        output.buffer.append("}")
+    }
+
+    /// Status 0 stands for no response, as it does in browsers.
+    private func writeResponse(of exchange: Exchange, to output: Output) {
+        let absent = Message(head: Head(version: exchange.version ?? .http11), started: exchange.ended)
+        let response = exchange.response ?? absent
+        let fields = response.head.fields
+        output.buffer.append(text: ",\"response\":{\"status\":\(response.head.status)")
+        output.member("statusText", response.head.reasonText)
+        output.member("redirectURL", fields["location"] ?? "")
+        output.member("cookies", fields.values("set-cookie").compactMap { Self.pairs($0, separator: ";").first })
+        if exchange.response == nil { output.member("_error", exchange.problems.first?.detail ?? "no response") }
+        writeShared(response, to: output)
+        let digest = BodyDigest(of: response, checksText: true)
+        output.buffer.append(text: ",\"content\":{\"size\":\(digest.size)")
+        output.member("mimeType", fields["content-type"] ?? "")
+        writeText(of: response, asText: digest.isText, to: output)
+        output.buffer.append("}")
+    }
+
+    private func writeShared(_ message: Message, to output: Output) {
+        output.member("httpVersion", message.head.version == .http2 ? "HTTP/2.0" : message.head.version.name)
+        output.member("headers", message.head.fields.pairs)
+        output.member("headersSize", -1)
+        output.member("bodySize", message.wireSize)
+        if !message.trailers.isEmpty { output.member("_trailers", message.trailers.pairs) }
+        if !message.isComplete { output.member("_incomplete", 1) }
+    }
+
+    private func writeText(of message: Message, asText: Bool, to output: Output) {
+        output.buffer.append(asText ? ",\"text\":" : ",\"encoding\":\"base64\",\"text\":")
+        output.writeContent(of: message, asText: asText)
+        output.buffer.append("}")
+    }
+
+    private func writeMessages(of exchange: Exchange, to output: Output) {
+        output.buffer.append(",\"_resourceType\":\"websocket\",\"_webSocketMessages\":[")
+        for (index, message) in exchange.messages.enumerated() {
+            let microseconds = max(message.time.nanoseconds, 0) / 1000
+            output.buffer.append(text: (index == 0 ? "" : ",") + "{\"opcode\":\(message.kind.rawValue)")
+            output.member("type", message.sender == .client ? "send" : "receive")
+            output.buffer.append(
+                text: ",\"time\":\(microseconds / 1_000_000).\((microseconds % 1_000_000).padded(to: 6)),\"data\":")
+            output.writeContent(of: exchange.content(of: message), asText: message.kind == .text)
+            output.buffer.append("}")
+        }
+        output.buffer.append("]")
+    }
+
+    /// The schema asks for a URI (RFC 3986), and clients send more than that allows.
+    private static func uri(_ url: String) -> String {
+        url.withView { url in
+            let start = url.find(ByteView("://")).map { $0 + 3 } ?? 0
+            let path = url.find(UInt8(ascii: "/"), from: start) ?? url.count
+            let fragment = url.find(UInt8(ascii: "#"))
+            return url.indices.map { index in
+                let isEscape = url[index + 1].hexValue != nil && url[index + 2].hexValue != nil
+                let extra = (index < path ? "[]" : "") + (isEscape ? "%" : "") + (index == fragment ? "#" : "")
+                return [url[index]].percentEncoded(keeping: "-._~:/?@!$&'()*+,;=" + extra)
+            }.joined()
+        }
+    }
+
+    private static func pairs(_ text: String, separator: Unicode.Scalar) -> [(name: String, value: String)] {
+        var pairs: [(name: String, value: String)] = []
+        text.withView {
+            $0.forEachItem(separator: UInt8(ascii: separator)) { item in
+                let equals = item.find(UInt8(ascii: "=")) ?? item.count
+                pairs.append((item.upTo(equals).string, item.from(equals + 1).string))
+            }
+        }
+        return pairs
+    }
+}
+
+extension Fields {
+    fileprivate func values(_ name: String) -> [String] { pairs.filter { $0.name.lowercased() == name }.map(\.value) }
+}
+
+/// Members that follow another in their object.
+extension Output {
+    fileprivate func member(_ name: String, _ number: Int) { buffer.append(text: ",\"\(name)\":\(number)") }
+
+    fileprivate func member(_ name: String, _ text: String) {
+        buffer.append(text: ",\"\(name)\":")
+        buffer.append(json: text)
+    }
+
+    fileprivate func member(_ name: String, _ pairs: [(name: String, value: String)]) {
+        buffer.append(text: ",\"\(name)\":")
+        buffer.append(array: pairs) { json, pair in
+            json.append("{\"name\":")
+            json.append(json: pair.name)
+            json.append(",\"value\":")
+            json.append(json: pair.value)
+            json.append("}")
+        }
+    }
+}

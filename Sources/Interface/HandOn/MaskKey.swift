@@ -1,0 +1,46 @@
+// `*`: whatever shows or hands on a row gets it from `shown`. Only resending uses the row as it was captured.
+
+import Export
+import Model
+import Store
+
+extension Action {
+    static let mask = Action("*", summary: "mask secrets, also in copies and exports") {
+        $0.isMasking.toggle()
+        $0.say($0.isMasking ? "secrets are masked" : "secrets are shown")
+    }
+}
+
+/// The row that was masked last, since the selected one is asked for at every refresh.
+struct MaskedRow {
+    fileprivate var state: [Int]
+    fileprivate var exchange: Exchange
+}
+
+extension Inspector {
+    /// A row as the user may see it.
+    func shown(_ id: Int) -> (exchange: Exchange, connection: Connection)? {
+        guard let (exchange, connection) = store.detail(id) else { return nil }
+        guard isMasking else { return (exchange, connection) }
+        let state = [
+            id, exchange.isOpen ? 1 : 0, exchange.ended.nanoseconds, exchange.request?.wireSize ?? -1,
+            exchange.response?.wireSize ?? -1, exchange.messages.count, exchange.problems.count,
+        ]
+        if maskedRow?.state != state { maskedRow = MaskedRow(state: state, exchange: exchange.masked()) }
+        return maskedRow.map { ($0.exchange, connection) }
+    }
+}
+
+extension Store {
+    func text(of row: Row, isMasked: Bool) -> RowText {
+        var text = text(of: row)
+        guard isMasked, let (exchange, connection) = detail(row.id) else { return text }
+        let masked = exchange.maskedWithoutContent()
+        if let url = masked.url(on: connection) {
+            url.withView { text.locate($0) }
+        } else if !text.detail.isEmpty, text.detail == exchange.problems.first?.detail {
+            text.detail = masked.problems.first?.detail ?? ""
+        }
+        return text
+    }
+}
