@@ -20,7 +20,8 @@ let libraries: [Target] = [
     .target(name: "Markup", dependencies: ["Platform", "CXML"]),
     .target(name: "Trust", dependencies: ["Model", "Crypto", "Markup"]),
     .target(name: "Proxy", dependencies: ["Capture", "HTTP", "TLS", "Trust", "CUV"]),
-    .target(name: "Store", dependencies: ["Model", "HTTP"]),
+    .target(name: "Filter", dependencies: ["Model", "HTTP", "CPCRE2"]),
+    .target(name: "Store", dependencies: ["Model", "HTTP", "Filter"]),
     .target(name: "Screen", dependencies: ["Bytes", "Platform"]),
     .target(name: "Views", dependencies: ["Model", "HTTP", "Trust", "Screen", "Markup", "CImage"]),
     .target(name: "Interface", dependencies: ["Store", "Views", "Export", "Screen"]),
@@ -47,8 +48,10 @@ let package = Package(
         system("CNghttp"),
         system("COpenSSL"),
         system("CPcap"),
+        system("CPCRE2"),
         system("CXML", pkgConfig: "libxml-2.0"),
         .executableTarget(name: "pinhole", dependencies: everything),
+        .executableTarget(name: "filter-benchmark", dependencies: ["Store"], path: "Benchmarks/filter"),
         .testTarget(name: "PinholeTests", dependencies: everything + ["pinhole"]),
     ]
 )

@@ -40,6 +40,7 @@ package struct Action: Sendable {
     package static let groups: [(title: String, actions: [Action])] = [
         ("Move", movement),
         ("Panes", panes),
+        ("Find", find),
         ("Read", json + [compare]),
         ("Copy", [copy, export, mask]),
         ("Act", resend + [workbench, passThrough, save]),

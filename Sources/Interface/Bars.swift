@@ -21,8 +21,9 @@ extension Inspector {
         func add(_ text: String, _ role: Role = .text, if applies: Bool = true) {
             if applies, shortestTitle + counts.width + text.count + 2 <= rest.width { counts.append("  " + text, role) }
         }
-        add(Quantity.count(status.rows, "row"))
+        add((list.listing.filter == nil ? "" : "\(list.listing.count) of ") + Quantity.count(status.rows, "row"))
         add("masked", .label, if: isMasking)
+        for text in arrangement { add(text, .label) }
         add("\(status.failures) failed", .bad, if: status.failures > 0)
         add("x: \(examiner.judge.client.profile.rawValue) would reject", .warning, if: examiner.marksRows)
         add(Quantity.count(status.droppedPackets, "packet") + " dropped", .warning, if: status.droppedPackets > 0)
@@ -60,6 +61,10 @@ extension Inspector {
     }
 
     func drawEmptyList(in area: Rect, on grid: inout Grid) {
+        if list.listing.filter != nil, status.rows > 0 {
+            let state = list.listing.progress == nil ? " No row matches the filter." : " No match so far."
+            return grid.draw(Line(state, .heading).adding(" f changes it and Esc ends it.", .dim), in: area.row(1))
+        }
         let advice = "pinhole lists HTTP and TLS on any port. Check the interface and the filter it was recorded with."
         var lines = [
             Line(),

@@ -15,7 +15,7 @@ package final class Detail {
     }
 
     /// Of the screen, which decides whether two chains fit side by side.
-    var width = 80 { didSet { if width != oldValue { stale.insert(.tls) } } }
+    var width = 80 { didSet { if width != oldValue { stale.formUnion([.tls, .timing]) } } }
 
     init(_ exchange: Exchange, on connection: Connection, examiner: Examiner, bodyMode: BodyMode) {
         self.exchange = exchange
@@ -48,7 +48,7 @@ package final class Detail {
             }
         }
         if isRestated || fresh.isOpen || connection.revision != self.connection.revision {
-            stale.formUnion([.head(.client), .head(.server), .tls])
+            stale.formUnion([.head(.client), .head(.server), .tls, .timing])
         }
         // The row that follows a redirect may have arrived since.
         if (300..<400).contains(fresh.response?.head.status ?? 0) { stale.insert(.head(.server)) }
@@ -64,6 +64,7 @@ package final class Detail {
                 of: side, exchange, connection, trustSummary: TLSView.summary(connection, examiner.judge),
                 redirect: side == .server ? examiner.store.follower(of: exchange.id)?.redirectLink : nil)
         case .body(let side): MessageView.body(of: side, exchange, mode: bodyMode)
+        case .timing: TimingView.document(exchange, connection, width: width)
         case .tls:
             TLSView.document(
                 exchange, connection, judge: examiner.judge, findings: examiner.findings(exchange, connection),

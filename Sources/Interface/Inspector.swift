@@ -37,6 +37,7 @@ package final class Inspector {
     let themes: ThemeLibrary
     private(set) var examiner: Examiner
     var isZoomed = false
+    var finding = Finding()
     var bodyMode = BodyMode.pretty { didSet { detail?.bodyMode = bodyMode } }
     /// The size of the last frame, and what a click on it would hit.
     var bounds = Rect()
@@ -64,6 +65,7 @@ package final class Inspector {
         reportSaving()
         reportResending()
         reportExports()
+        reportFinding()
         if let detail, detail.exchange.id == list.selectedID,
             let (exchange, connection) = shown(detail.exchange.id)
         {

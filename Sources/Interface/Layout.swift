@@ -3,7 +3,7 @@
 import Screen
 
 extension Inspector {
-    private static let sideBySideWidth = 140
+    static let sideBySideWidth = 140
 
     /// From left to right.
     var visibleTabs: [Tab] {
@@ -41,6 +41,7 @@ extension Inspector {
 
     private func drawList(in area: Rect, on grid: inout Grid) {
         list.draw(in: area, on: &grid, isFocused: focus == nil, examiner: examiner)
+        highlightMatches(in: area, on: &grid)
         targets.append((area, .list))
     }
 
@@ -76,6 +77,7 @@ extension Inspector {
 
     private func drawPane(_ part: Part, of detail: Detail, in area: Rect, on grid: inout Grid) {
         detail.pane(part).draw(in: area, on: &grid, showsCursor: focus == part)
+        highlightMatches(in: area, on: &grid)
         targets.append((area, .pane(part)))
     }
 

@@ -21,7 +21,12 @@ extension Action {
             Action("+", summary: "give the pane the whole screen, or undo that", hint: Hint(text: "zoom", rank: 50)) {
                 $0.isZoomed.toggle()
             },
-            Action(.escape, summary: "back", hint: Hint(text: "back", rank: 20) { $0.canGoBack }) { $0.goBack() },
+            Action(
+                .escape, summary: "back; in the list, end the search or else the filter",
+                hint: Hint(text: "back", rank: 20) { $0.canGoBack }
+            ) {
+                if $0.canGoBack { $0.goBack() } else { $0.stopFinding() }
+            },
             Action("q", summary: "back, or quit from the list", hint: Hint(text: "quit", rank: 70) { !$0.canGoBack }) {
                 if $0.canGoBack { $0.goBack() } else { $0.quit() }
             },

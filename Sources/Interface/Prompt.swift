@@ -11,6 +11,8 @@ package final class Prompt: Overlay {
     package var onCancel: () -> Void = {}
     /// Shown at the right, such as a count of matches or an error.
     package var remark = Line()
+    /// The text before a mistake, which is pointed at. Enter does nothing while there is one.
+    package var fault: String?
 
     private let label: String
     private let onSubmit: (String) -> Void
@@ -31,16 +33,22 @@ package final class Prompt: Overlay {
     package func draw(in area: Rect, on grid: inout Grid) {
         var field = area
         grid.draw(Line(label, .label), in: field.takeLeft(min(Line(label).width, area.width / 2)))
-        grid.draw(remark, in: field.takeRight(min(remark.width, field.width / 2)))
+        grid.draw(
+            remark, in: field.takeRight(min(remark.width, max(field.width / 2, field.width - Line(text).width - 3))))
         var shown = Line(before).cells().suffix(field.width)
         while !shown.isEmpty, shown.width >= field.width { shown.removeFirst() }
         grid.draw(shown + Line(after).cells(limit: field.width), in: field)
+        if let fault, case let column = Line(fault).width - Line(before).width + shown.width,
+            (0..<field.width).contains(column)
+        {
+            grid.highlight(Rect(x: field.x + column, y: field.y, width: 1, height: 1), .match)
+        }
         grid.showCaret(x: field.x + shown.width, y: field.y)
     }
 
     package func handle(_ input: Input, in inspector: Inspector) {
         guard case .key(let key) = input else { return }
-        if key == .enter || key == .escape {
+        if (key == .enter && fault == nil) || key == .escape {
             inspector.dismiss(self)
             return key == .enter ? onSubmit(text) : onCancel()
         }

@@ -25,13 +25,14 @@ struct RowColumns {
         duration = width < 60 ? 0 : 8
     }
 
-    func draw(_ row: Row, _ text: RowText, diagnosis: Diagnosis?, in area: Rect, on grid: inout Grid) {
+    /// `badge` is one column, which goes after the id.
+    func draw(_ row: Row, _ text: RowText, badge: String, diagnosis: Diagnosis?, in area: Rect, on grid: inout Grid) {
         var rest = area
         func put(_ line: Line, _ width: Int) {
             var column = rest.takeLeft(width)
             grid.draw(line, in: column.takeLeft(width - 1))
         }
-        grid.drawRightAligned(Line("\(row.id) ", .dim), in: rest.takeLeft(id))
+        grid.drawRightAligned(Line("\(row.id)", .dim).adding(badge, .warning), in: rest.takeLeft(id))
         grid.draw(Line(row.isFailure ? "!" : "", .bad), in: rest.takeLeft(1))
         put(Self.status(of: row), 4)
         put(Line(text.method, .method), row.hasRequest || host > 0 ? method : 0)

@@ -1,5 +1,7 @@
+import Filter
 import Screen
 import Store
+import Views
 
 /// The list's cursor and window. The selection is an exchange's id, so it stays put while rows arrive around it.
 package final class RowList: Scrollable {
@@ -12,6 +14,8 @@ package final class RowList: Scrollable {
     private(set) var area = Rect()
     private var top = 0
     var isMasking = false
+    /// A row to be selected as soon as it is listed.
+    private var awaitedID: Int?
 
     init(_ listing: Listing) { self.listing = listing }
 
@@ -19,14 +23,25 @@ package final class RowList: Scrollable {
 
     func refresh() {
         let before = position ?? 0
+        let isRearranged = listing.progress != nil
         listing.refresh()
-        if isFollowing {
+        if let position = awaitedID.flatMap(listing.position) {
+            select(position: position)
+        } else if isFollowing {
             selectedID = listing.id(at: listing.count - 1)
         } else if isChosen, let position {
             top += position - before
         } else {
-            selectedID = listing.id(at: min(before, listing.count - 1))
+            selectedID = listing.id(at: isRearranged ? 0 : min(before, listing.count - 1))
         }
+    }
+
+    /// The selection stays on its row if that is still listed.
+    func arrange(filter: Filter?, order: Order, selecting id: Int? = nil) {
+        listing.arrange(filter: filter, order: order)
+        awaitedID = isFollowing ? nil : id
+        listing.wait(atMost: Errand.slice)
+        refresh()
     }
 
     /// Stops the selection from keeping to the top.
@@ -34,14 +49,18 @@ package final class RowList: Scrollable {
 
     package func select(position: Int) {
         let position = max(0, min(position, listing.count - 1))
-        selectedID = listing.id(at: position)
+        (selectedID, awaitedID) = (listing.id(at: position), nil)
         hold()
         if isFollowing, position < listing.count - 1 { isFollowing = false }
     }
 
     func select(id: Int) {
+        awaitedID = id
+        if listing.position(of: id) == nil {
+            listing.reveal(id)
+            listing.wait(atMost: Errand.slice)
+        }
         refresh()
-        if let position = listing.position(of: id) { select(position: position) }
     }
 
     func move(by rows: Int) { select(position: (position ?? 0) + rows) }
@@ -66,12 +85,19 @@ package final class RowList: Scrollable {
         let rows = (top..<top + area.height).compactMap(listing.row).map {
             ($0, listing.store.text(of: $0, isMasked: isMasking))
         }
-        let columns = RowColumns(width: area.width, rowCount: listing.count, rows: rows)
+        let waterfallWidth = area.width >= Inspector.sideBySideWidth ? area.width / 6 : 0
+        let columns = RowColumns(width: area.width - waterfallWidth, rowCount: listing.count, rows: rows)
+        guard let start = rows.map(\.0.started).min(), let end = rows.map(\.0.ended).max() else { return }
+        let scale = TimeScale(from: start, to: end, columns: waterfallWidth - 1)
         for (index, (row, text)) in rows.enumerated() {
             var line = area.row(index)
             grid.draw(Line(row.id == selectedID ? ">" : "", .heading), in: line.takeLeft(1))
             if examiner.marksRows { grid.draw(Line(examiner.isRejected(row) ? "x" : "", .bad), in: line.takeLeft(1)) }
-            columns.draw(row, text, diagnosis: examiner.diagnosis(of: row), in: line, on: &grid)
+            let bar = scale.bar(from: row.started, to: row.ended, row.isFailure ? .bad : .link)
+            // A diagnosis needs the room more than a bar does.
+            if row.hasRequest || row.hasResponse { grid.draw(bar, in: line.takeRight(waterfallWidth)) }
+            let badge = listing.store.isMarked(row.id) ? "*" : listing.store.original(of: row.id) == nil ? " " : "└"
+            columns.draw(row, text, badge: badge, diagnosis: examiner.diagnosis(of: row), in: line, on: &grid)
             if row.id == selectedID, isFocused { grid.highlight(area.row(index), .selection) }
         }
     }

@@ -13,7 +13,9 @@ package protocol RowSaver: AnyObject {
 }
 
 extension Action {
-    static let save = Action("w", summary: "save the rows as pcapng, with their secrets") { $0.askWhereToSave(nil) }
+    static let save = Action("w", summary: "save the listed rows as pcapng, with their secrets") {
+        $0.withFilteredRows($0.askWhereToSave)
+    }
 }
 
 extension Inspector {

@@ -2,15 +2,16 @@ import Model
 
 /// The views of the selected row, in the order of their number keys.
 package enum Tab: CaseIterable, Sendable {
-    case request, response, tls
+    case request, response, tls, timing
 
-    var number: Int { (Self.allCases.firstIndex(of: self) ?? 0) + 1 }
+    var number: Int { self == .timing ? 5 : (Self.allCases.firstIndex(of: self) ?? 0) + 1 }
 
     var title: String {
         switch self {
         case .request: "Request"
         case .response: "Response"
         case .tls: "TLS"
+        case .timing: "Timing"
         }
     }
 
@@ -20,6 +21,7 @@ package enum Tab: CaseIterable, Sendable {
         case .request: [.head(.client), .body(.client)]
         case .response: [.head(.server), .body(.server)]
         case .tls: [.tls]
+        case .timing: [.timing]
         }
     }
 }
@@ -29,6 +31,7 @@ package enum Part: Hashable, Sendable {
     case head(Side)
     case body(Side)
     case tls
+    case timing
 
     var tab: Tab { Tab.allCases.first { $0.parts.contains(self) } ?? .response }
 }

@@ -3,8 +3,10 @@ import Views
 
 extension Action {
     static let view = [
-        Action("v", summary: "show bodies pretty, raw or as hex", hint: Hint(text: "view", rank: 60) { $0.tab != .tls })
-        {
+        Action(
+            "v", summary: "show bodies pretty, raw or as hex",
+            hint: Hint(text: "view", rank: 60) { $0.tab.parts.count > 1 }
+        ) {
             $0.bodyMode = BodyMode.allCases.element(after: $0.bodyMode) ?? $0.bodyMode
         },
         Action("F", summary: "follow the newest row", hint: Hint(text: "follow", rank: 45) { $0.status.isLoading }) {

@@ -1,90 +1,102 @@
+import Filter
 import Model
 
-/// The ids of a store's rows in order of time, then of id. It changes only in `refresh`, and belongs to one thread.
+/// The ids of the rows that the list shows, in its order. They change only in `refresh`, and belong to one thread.
+///
+/// All rows in order of time are always at hand. Any other arrangement is worked out on another thread.
 package final class Listing {
     package let store: Store
-    private var sorted: [UInt32] = []
-    /// By id: the time that the row is listed under, and what is known of it.
-    private var times = Pages(blank: 0)
-    private var marks = Pages(blank: Mark.absent)
+    package private(set) var filter: Filter?
+    package private(set) var order = Order()
+    /// From 0 to 1 while a new filter or order is being applied.
+    package private(set) var progress: Double?
+    private let whole: Ranking
     private var seenChanges = 0
+    private var sifter: Sifter?
+    private var sifted: [UInt32]?
+    /// Where `position` last found an id among `sifted`.
+    private var lastFound = 0
+    private var failure: Failure?
 
-    private enum Mark: BitwiseCopyable {
-        case absent, healthy, failed
+    package init(_ store: Store) {
+        self.store = store
+        whole = Ranking(store, order: Order())
     }
 
-    package init(_ store: Store) { self.store = store }
+    deinit { sifter?.cancel() }
 
     /// What the list shows, from the top.
-    package var ids: [Int] { sorted.map(Int.init) }
-    package var count: Int { sorted.count }
-    package var isEmpty: Bool { sorted.isEmpty }
+    package var ids: [Int] { shown.map(Int.init) }
+    package var count: Int { shown.count }
+    package var isEmpty: Bool { shown.isEmpty }
+    private var shown: [UInt32] { sifted ?? whole.ids }
 
-    package func id(at position: Int) -> Int? { sorted.indices.contains(position) ? Int(sorted[position]) : nil }
+    package func id(at position: Int) -> Int? { shown.indices.contains(position) ? Int(shown[position]) : nil }
     package func row(at position: Int) -> Row? { id(at: position).flatMap(store.row) }
 
     package func position(of id: Int) -> Int? {
-        guard marks[id] != .absent else { return nil }
-        var (low, high) = (0, sorted.count)
-        while low < high {
-            let middle = (low + high) / 2
-            if precedes(sorted[middle], UInt32(id)) { low = middle + 1 } else { high = middle }
-        }
-        return low
+        guard let sifted else { return whole.position(of: id) }
+        if self.id(at: lastFound) == id { return lastFound }
+        let position = UInt32(exactly: id).flatMap(sifted.firstIndex)
+        lastFound = position ?? lastFound
+        return position
     }
 
     /// The position of the first failure after `position`; -1 searches from the top. Rows that `also` picks count too.
     package func nextFailure(after position: Int, also: ((Row) -> Bool)? = nil) -> Int? {
-        sorted.indices.dropFirst(max(min(position, count) + 1, 0)).first { isFailure(at: $0, also: also) }
+        let shown = shown
+        return shown.indices.dropFirst(max(min(position, count) + 1, 0)).first { isFailure(shown[$0], also: also) }
     }
 
     package func previousFailure(before position: Int, also: ((Row) -> Bool)? = nil) -> Int? {
-        sorted.indices.prefix(max(position, 0)).last { isFailure(at: $0, also: also) }
+        let shown = shown
+        return shown.indices.prefix(max(position, 0)).last { isFailure(shown[$0], also: also) }
     }
+
+    /// Replays are shown whatever the filter says. The rows stay as they are until there are first results.
+    package func arrange(filter: Filter?, order: Order) {
+        (self.filter, self.order) = (filter?.isBlank == true ? nil : filter, order)
+        sifter?.cancel()
+        sifter = self.filter == nil && order == Order() ? nil : Sifter(store, filter: self.filter, order: order)
+        progress = sifter == nil ? nil : 0
+        sifter?.advance()
+    }
+
+    /// Shows a row in spite of the filter, until the next `arrange`.
+    package func reveal(_ id: Int) { sifter?.advance(revealing: id) }
+
+    /// Gives the other thread time to catch up with the store, so that the next `refresh` has its result.
+    package func wait(atMost limit: Duration) {
+        sifter?.advance()
+        let deadline = ContinuousClock.now + limit
+        while sifter?.isRunning == true, .now < deadline { usleep(200) }
+    }
+
+    /// Why the filter was dropped, once.
+    package func takeFailure() -> Failure? { failure.take() }
 
     /// Takes in what the store has recorded since the last call. Returns whether any position may have changed.
     @discardableResult package func refresh() -> Bool {
-        var arrived: [UInt32] = []
-        var moved: Set<UInt32> = []
         // The end is fixed first, or a fast loader could keep this loop going.
         let end = store.changeCount
         while seenChanges < end {
             let changes = store.changes(after: seenChanges)
             seenChanges += changes.count
-            for change in changes {
-                if marks[change.id] == .absent {
-                    arrived.append(UInt32(change.id))
-                } else if times[change.id] != change.started.nanoseconds {
-                    moved.insert(UInt32(change.id))
-                }
-                times[change.id] = change.started.nanoseconds
-                marks[change.id] = change.isFailure ? .failed : .healthy
-            }
+            for entry in changes { whole.put(entry, isWanted: true) }
         }
-        if !moved.isEmpty {
-            sorted.removeAll(where: moved.contains)
-            arrived = arrived.filter { !moved.contains($0) } + moved
+        let hasChanged = whole.commit()
+        guard let report = sifter?.takeReport() else { return sifted.take() != nil || hasChanged }
+        if report.failure != nil {
+            failure = report.failure
+            arrange(filter: nil, order: order)
+            return refresh()
         }
-        merge(arrived.sorted(by: precedes))
-        return !arrived.isEmpty
+        sifter?.advance()
+        (sifted, progress) = (report.ids ?? sifted, report.progress)
+        return report.ids != nil || (sifted == nil && hasChanged)
     }
 
-    /// From the back, since new rows mostly belong there.
-    private func merge(_ arrived: [UInt32]) {
-        var kept = sorted.count
-        sorted += arrived
-        for (index, id) in zip(arrived.indices.reversed(), arrived.reversed()) {
-            while kept > 0, precedes(id, sorted[kept - 1]) {
-                kept -= 1
-                sorted[kept + index + 1] = sorted[kept]
-            }
-            sorted[kept + index] = id
-        }
-    }
-
-    private func precedes(_ a: UInt32, _ b: UInt32) -> Bool { (times[Int(a)], a) < (times[Int(b)], b) }
-
-    private func isFailure(at position: Int, also: ((Row) -> Bool)?) -> Bool {
-        marks[Int(sorted[position])] == .failed || also.flatMap { row(at: position).map($0) } == true
+    private func isFailure(_ id: UInt32, also: ((Row) -> Bool)?) -> Bool {
+        whole.isFailure(id) || also.flatMap { store.row(Int(id)).map($0) } == true
     }
 }

@@ -1,3 +1,4 @@
+import Filter
 import Model
 
 /// What the list shows of an exchange, small enough to keep a million in memory. `Store.text(of:)` has its words.
@@ -14,7 +15,7 @@ package struct Row: BitwiseCopyable, Sendable {
     private var compactID: UInt32 = 0
     private var compactConnectionID: UInt32 = 0
     private var compactStatus: UInt16 = 0
-    private var problemBits: UInt16 = 0
+    private(set) var problemSet = ProblemSet()
     private(set) var methodLength: UInt8 = 0
     private var versionCode = UInt8.max
     package private(set) var hasRequest = false
@@ -28,13 +29,11 @@ package struct Row: BitwiseCopyable, Sendable {
     init(_ exchange: borrowing Exchange, on connection: borrowing Connection) {
         startedNanoseconds = exchange.started.nanoseconds
         duration = exchange.ended - exchange.started
-        size = (exchange.response?.wireSize ?? 0) + exchange.payloads.count
+        size = exchange.listedSize
         compactID = UInt32(clamping: exchange.id)
         compactConnectionID = UInt32(clamping: connection.id)
         compactStatus = UInt16(clamping: exchange.response?.head.status ?? 0)
-        problemBits = exchange.problems.reduce(0) { $0 | $1.code.bit }
-        // It was the user's choice, so it is no failure.
-        if connection.upstream?.isPassedThrough == true { problemBits &= ~Problem.Code.noKey.bit }
+        problemSet = ProblemSet(of: exchange, on: connection)
         methodLength = UInt8(clamping: exchange.request?.head.method.count ?? 0)
         versionCode = exchange.version?.rawValue ?? .max
         hasRequest = exchange.request != nil
@@ -49,10 +48,12 @@ package struct Row: BitwiseCopyable, Sendable {
     /// Zero without a response, or if its status could not be known.
     package var status: Int { Int(compactStatus) }
     package var version: HTTPVersion? { HTTPVersion(rawValue: versionCode) }
-    package var problems: [Problem.Code] { Problem.Code.allCases.filter { problemBits & $0.bit != 0 } }
-    package var isFailure: Bool { problemBits != 0 || status >= 400 }
-}
+    package var problems: [Problem.Code] { Problem.Code.allCases.filter(problemSet.contains) }
+    package var isFailure: Bool { !problemSet.isEmpty || status >= 400 }
+    package var ended: Timestamp { Timestamp(nanoseconds: startedNanoseconds &+ duration) }
 
-extension Problem.Code {
-    fileprivate var bit: UInt16 { 1 << (Self.allCases.firstIndex(of: self) ?? 0) }
+    /// Whether a row in progress has come no further than `earlier`.
+    func isLevel(with earlier: Row) -> Bool {
+        (size, duration, status, hasRequest) == (earlier.size, earlier.duration, earlier.status, earlier.hasRequest)
+    }
 }

@@ -1,3 +1,4 @@
+import Filter
 import Model
 
 /// The words of a row. What a row lacks is empty.
@@ -25,11 +26,9 @@ package struct RowText: Equatable, Sendable {
 
     /// Sets the URL and its parts.
     package mutating func locate(_ whole: ByteView) {
-        let rest = whole.from(whole.find(ByteView("://")).map { $0 + 3 } ?? 0)
-        let hostEnd = rest.firstIndex { $0 == UInt8(ascii: "/") || $0 == UInt8(ascii: "?") } ?? rest.count
         url = whole.fieldText
-        host = rest.upTo(hostEnd).fieldText
-        path = rest.from(hostEnd).fieldText
+        host = whole.urlParts.authority.fieldText
+        path = whole.urlParts.path.fieldText
     }
 }
 

@@ -23,13 +23,6 @@ package final class Store: ExchangeSink, Sendable {
         package init() {}
     }
 
-    /// A row that is new, or whose time or failure has changed.
-    struct Change {
-        var id: Int
-        var started: Timestamp
-        var isFailure: Bool
-    }
-
     private struct Place: BitwiseCopyable {
         var offset = 0
         var count = 0
@@ -58,6 +51,13 @@ package final class Store: ExchangeSink, Sendable {
             guard rows[id].id != 0 else { return }
             changes[changeCount] = UInt32(id)
             changeCount += 1
+        }
+
+        func entry(_ id: Int) -> Entry {
+            let row = rows[id]
+            return Entry(
+                row: row, subject: arena[row.subject], remark: arena[row.remark],
+                isMarked: annotations.marks[id] != nil, anchor: annotations.anchors[id])
         }
     }
 
@@ -110,8 +110,9 @@ package final class Store: ExchangeSink, Sendable {
 
         if earlier.id == 0 { state.status.rows += 1 }
         if earlier.isFailure != row.isFailure { state.status.failures += row.isFailure ? 1 : -1 }
-        if earlier.id == 0 || earlier.isFailure != row.isFailure || earlier.started != row.started {
+        if !earlier.isOpen || !row.isOpen || earlier.isFailure != row.isFailure || earlier.started != row.started {
             state.noteChange(row.id)
+            for replay in state.annotations.replays[row.id] ?? [] { state.noteChange(replay) }
         }
     }
 
@@ -196,13 +197,15 @@ package final class Store: ExchangeSink, Sendable {
         return exchange.map { ($0, connection ?? unknown) }
     }
 
-    /// The next few changes after the first `seen`, oldest first, each with its row's present state.
-    func changes(after seen: Int) -> [Change] {
+    func entry(_ id: Int) -> Entry? {
+        state.withLock { $0.rows[id].id == 0 ? nil : $0.entry(id) }
+    }
+
+    /// The present state of the next few rows that changed after the first `seen` changes, oldest first.
+    /// That a row in progress has grown does not count as a change.
+    func changes(after seen: Int) -> [Entry] {
         state.withLock { state in
-            (seen..<min(state.changeCount, seen + 4096)).map { index in
-                let row = state.rows[Int(state.changes[index])]
-                return Change(id: row.id, started: row.started, isFailure: row.isFailure)
-            }
+            (seen..<min(state.changeCount, seen + 1024)).map { state.entry(Int(state.changes[$0])) }
         }
     }
 

@@ -1,4 +1,5 @@
 import Export
+import Filter
 import Model
 import Pipeline
 import Trust
@@ -7,7 +8,8 @@ extension Command {
     static let dump = Command(
         name: "dump", operands: "FILE... | - | -i NAME", summary: "print a capture's exchanges",
         options: [
-            .interface, .bpf, .follow, .keylog, .key, .cacert, .format, .bodies, .output, .write, .redact, .verdicts,
+            .interface, .bpf, .follow, .keylog, .key, .cacert, .filter, .format, .bodies, .output, .write, .redact,
+            .verdicts,
         ]
             + Option.pinOptions,
         examples: ["pinhole dump api.pcap --keylog keys.log --format jsonl | jq .request.url"]
@@ -26,6 +28,7 @@ struct Dump {
     private let bodies: BodyDetail
     private let path: String?
     private let judge: ChainJudge?
+    private let filter: Filter?
     private let arguments: Arguments
 
     init(_ arguments: Arguments, judge: ChainJudge) throws(Failure) {
@@ -34,6 +37,8 @@ struct Dump {
         bodies = try arguments.choice(.bodies) ?? .none
         try arguments.refuseToRedactPackets()
         path = arguments[.output]
+        filter = try arguments.filter()
+        if filter?.needsInspector == true { throw Failure("--filter: only the inspector has ~marked and ~replay rows") }
         self.arguments = arguments
         if let path { try arguments.refuseToOverwriteInput(path) }
     }
@@ -46,9 +51,11 @@ struct Dump {
         if format == .pcapng, command != nil, path == nil {
             throw Failure("--format pcapng: the command keeps standard output; add --output FILE")
         }
+        let chosen = format == .pcapng && filter != nil ? try ChosenPackets(loader, arguments: arguments) : nil
         let stream: File = command == nil ? .standardOutput : .standardError
         let file = try path.map { (path) throws(Failure) in try File(creating: path) } ?? stream
-        let packets = format == .pcapng ? try loader.save(to: file) : nil
+        if chosen != nil { try file.prepareForPackets() }
+        let packets = format == .pcapng && chosen == nil ? try loader.save(to: file) : nil
         var copy = try arguments.startWriting(loader)
         func checkCopy() {
             guard let notice = copy?.notice else { return }
@@ -62,11 +69,12 @@ struct Dump {
             case .jsonl: JSONLines(bodies: bodies, verdict: judge.map { judge in { judge.verdict(for: $0)?.json } })
             case .har: HARWriter()
             case .curl: CurlCommands()
-            case .pcapng: Unprinted()
+            case .pcapng: chosen ?? Unprinted()
             }
-        let sink = DumpSink(format: rows, output: output, keepsOrder: format != .jsonl && format != .pcapng)
+        let filtered = filter.map { FilteredRows(rows, filter: $0) }
+        let sink = DumpSink(format: filtered ?? rows, output: output, keepsOrder: format != .jsonl && format != .pcapng)
         sink.isMasking = arguments.has(.redact)
-        let needsBodies = format == .har || format == .curl
+        let needsBodies = format == .har || format == .curl || filter?.depth == .bodies
         let options = Recorder.Options(keepsBodies: needsBodies || bodies != .none, spool: Spool())
         let background = BackgroundSink(sink)
         let pipeline = Pipeline(sink: background, options: options, patience: loader.traits.patience)
@@ -82,7 +90,7 @@ struct Dump {
             background.drain()
             if loader.traits.isLive { sink.flush() }
             checkCopy()
-            return output.failure ?? packets?.failure == nil
+            return output.failure ?? filtered?.failure ?? packets?.failure == nil
         }
         background.drain()
         packets?.finish()
@@ -90,11 +98,12 @@ struct Dump {
         checkCopy()
         if let failure = loader.failure { throw failure }
         sink.finish()
-        if let failure = output.failure ?? packets?.failure {
+        if let failure = output.failure ?? filtered?.failure ?? packets?.failure {
             guard failure.code == EPIPE else { throw failure }
             return 0
         }
         if pipeline.isUnreadable { throw Failure("\(loader.title): \(pipeline.notices.joined(separator: "; "))") }
+        try chosen?.save(to: file)
         let progress = loader.progress
         for line in progress.notices + sink.summary { report(line) }
         (rows as? HARWriter)?.notice.map(report)
@@ -108,6 +117,8 @@ struct Dump {
             report("the command sent no request through the proxy")
         } else if sink.rowCount == 0 {
             report("no HTTP or TLS in \(Quantity.count(pipeline.packetCount, "packet"))")
+        } else if filtered?.count == 0 {
+            report("the filter matches none of \(Quantity.count(sink.rowCount, "row"))")
         }
         return 0
     }

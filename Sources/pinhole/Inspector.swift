@@ -1,3 +1,4 @@
+import Filter
 import Interface
 import Platform
 import Screen
@@ -8,7 +9,7 @@ import Trust
 /// Shows `store`, which another thread may be filling, until the user quits or the terminal goes away.
 /// It sleeps while nothing changes, and redraws for a busy store at most twenty times a second.
 func inspect(
-    _ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool, isMasking: Bool,
+    _ store: Store, title: String, trust: ChainJudge, theme: String?, isLive: Bool, isMasking: Bool, filter: Filter?,
     saver: any RowSaver, resender: any Resender,
     proxy: ProxyLink?, command: Supervisor?
 )
@@ -18,6 +19,7 @@ func inspect(
     let theme = try themes.load(theme ?? "dark")
     let inspector = Inspector(store: store, title: title, judge: trust, themes: themes, theme: theme)
     inspector.list.isFollowing = isLive
+    inspector.adopt(filter)
     inspector.saver = saver
     inspector.resending = Resending(resender)
     inspector.isMasking = isMasking
@@ -36,7 +38,9 @@ func inspect(
         var grid = terminal.blankGrid()
         inspector.draw(on: &grid)
         terminal.draw(grid, theme: inspector.theme)
-        guard let inputs = terminal.wait(orFor: [store.wakeup.descriptor], noSoonerThan: 50) else { return }
+        guard let inputs = terminal.wait(orFor: [store.wakeup.descriptor], noSoonerThan: inspector.framePause) else {
+            return
+        }
         for input in inputs where !inspector.hasQuit { inspector.handle(input) }
     }
 }

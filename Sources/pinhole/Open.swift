@@ -21,7 +21,7 @@ extension Command {
 
     static let demo = Command(
         name: "demo", operands: "", summary: "inspect the built-in capture",
-        options: [.cacert, .theme, .format, .bodies, .output, .redact, .verdicts] + Option.pinOptions
+        options: [.cacert, .theme, .filter, .format, .bodies, .output, .redact, .verdicts] + Option.pinOptions
     ) { (arguments) throws(Failure) in
         if let operand = arguments.operands.first {
             throw Failure("\(operand): demo takes no file; drop the word demo")
@@ -44,6 +44,7 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy
         return command.map { ($0.ending ?? .signal(SIGTERM)).status } ?? status
     }
 
+    let filter = try arguments.filter()
     let store = Store(spool: Spool())
     let traits = loader.traits
     store.update { ($0.isLoading, $0.totalBytes) = (true, traits.totalBytes) }
@@ -63,7 +64,8 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy
     }
     try inspect(
         store, title: command?.title ?? traits.title, trust: judge, theme: arguments[.theme], isLive: traits.isLive,
-        isMasking: arguments.has(.redact), saver: saver, resender: resender, proxy: proxy, command: command)
+        isMasking: arguments.has(.redact), filter: filter, saver: saver, resender: resender, proxy: proxy,
+        command: command)
     return command?.signal.map { 128 + $0 } ?? 0
 }
 

@@ -19,7 +19,7 @@ extension Option {
         [
             .listen, .reverse, .upstreamProxy, .caDir, .cacert, .insecure, .clientCert, .passthrough, .allow, .auth,
             .write,
-            .writeKeylog, .headless, .format, .bodies, .output, .redact, .theme, .verdicts,
+            .writeKeylog, .headless, .filter, .format, .bodies, .output, .redact, .theme, .verdicts,
         ] + pinOptions
 }
 

@@ -54,17 +54,32 @@ private func isSameFile(_ a: String, _ b: String) -> Bool {
 }
 
 extension Loader {
+    /// Keeps what it takes to save the load afterwards.
+    func keepJournal(_ arguments: Arguments) -> Journal {
+        let namesFiles = !arguments.operands.isEmpty && !arguments.operands.contains("-")
+        let reopen: Journal.Reopen = { () throws(Failure) in try arguments.source() }
+        let journal = Journal(reopen: namesFiles && traits.totalBytes != nil ? reopen : nil)
+        observers.append(Tap(packets: journal.add, secrets: journal.add(keyLog:)))
+        return journal
+    }
+
     /// Has the load saved to `file`. The caller finishes the writer.
     func save(to file: File) throws(Failure) -> CaptureWriter {
-        guard !file.isTerminal else {
-            throw Failure("\(file.name): is a terminal, and pcapng is binary; name a file, or use a pipe")
-        }
-        // A file size limit then shows as a failed write, like a full disk.
-        signal(SIGXFSZ, SIG_IGN)
+        try file.prepareForPackets()
         let writer = CaptureWriter(file)
         observers.append(Tap(packets: writer.add, secrets: writer.add(keyLog:)))
         readsSecretsFirst = true
         return writer
+    }
+}
+
+extension File {
+    func prepareForPackets() throws(Failure) {
+        guard !isTerminal else {
+            throw Failure("\(name): is a terminal, and pcapng is binary; name a file, or use a pipe")
+        }
+        // A file size limit then shows as a failed write, like a full disk.
+        signal(SIGXFSZ, SIG_IGN)
     }
 }
 
@@ -103,10 +118,7 @@ final class BackgroundSaver: RowSaver, Sendable {
         self.store = store
         self.arguments = arguments
         sourceObstacle = loader.traits.obstacleToSaving
-        let namesFiles = !arguments.operands.isEmpty && !arguments.operands.contains("-")
-        let reopen: Journal.Reopen = { () throws(Failure) in try arguments.source() }
-        journal = Journal(reopen: namesFiles && loader.traits.totalBytes != nil ? reopen : nil)
-        loader.observers.append(Tap(packets: journal.add, secrets: journal.add(keyLog:)))
+        journal = loader.keepJournal(arguments)
     }
 
     var isBusy: Bool { state.withLock { $0.isBusy } }

@@ -1,0 +1,63 @@
+import Model
+
+/// A condition on rows, in mitmproxy's grammar. It reads no more of a row than its answer needs.
+package struct Filter: Sendable {
+    package typealias Detail = (exchange: Exchange, connection: Connection)
+
+    /// How much of a row has to be at hand, from the cheapest.
+    package enum Depth: Comparable, Sendable {
+        case row, heads, bodies
+    }
+
+    indirect enum Node: Sendable {
+        case test(Test)
+        case not(Node)
+        case all([Node])
+        case any([Node])
+
+        var tests: [Test] {
+            switch self {
+            case .test(let test): [test]
+            case .not(let node): node.tests
+            case .all(let nodes), .any(let nodes): nodes.flatMap(\.tests)
+            }
+        }
+
+        var depth: Depth { tests.map(\.depth).max() ?? .row }
+    }
+
+    package let text: String
+    private let root: Node
+
+    /// A blank text matches everything.
+    package init(_ text: String) throws(Mistake) {
+        self.text = text
+        var parser = try Parser(text)
+        root = try parser.whole()
+    }
+
+    package var depth: Depth { root.depth }
+    package var isBlank: Bool { text.utf8.allSatisfy(\.isWhitespace) }
+
+    /// It asks for marks or replays, which only the inspector has.
+    package var needsInspector: Bool {
+        root.tests.contains { if case .flag(let flag) = $0 { flag == .marked || flag == .replay } else { false } }
+    }
+
+    /// `detail` is called at most once.
+    package func matches(_ facts: Facts, using matcher: Matcher, detail read: () -> Detail?) -> Bool {
+        var detail: Detail?
+        func holds(_ node: Node) -> Bool {
+            switch node {
+            case .not(let node): return !holds(node)
+            case .all(let nodes): return nodes.allSatisfy(holds)
+            case .any(let nodes): return nodes.contains(where: holds)
+            case .test(let test):
+                if let answer = test.holds(for: facts, using: matcher) { return answer }
+                if detail == nil { detail = read() }
+                return detail.map { test.holds(for: $0.exchange, on: $0.connection, using: matcher) } ?? false
+            }
+        }
+        return holds(root)
+    }
+}

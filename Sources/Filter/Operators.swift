@@ -1,0 +1,93 @@
+// The operators that take an operand, and how each reads it. Offsets in mistakes count from the operand's start.
+
+import Model
+
+struct Operator: Sendable {
+    let name: String
+    /// What a message says that it needs.
+    let operand: String
+    /// `&` and `|` are part of a pattern, but end any other operand.
+    var takesPattern = false
+    let read: @Sendable (String) throws(Mistake) -> Test?
+
+    static let url = pattern("u") { .url($0) }
+
+    static let all: [Operator] =
+        [
+            url, pattern("d") { .host($0) }, pattern("m") { .method($0) },
+            pattern("src") { .address($0, .client) }, pattern("dst") { .address($0, .server) },
+            Operator(name: "c", operand: "a status: 404, 4xx or >=400") { statuses($0).map(Test.status) },
+            Operator(name: "size", operand: "a size such as >1M") { range($0, units: sizeUnits).map(Test.size) },
+            Operator(name: "time", operand: "a time such as >500ms") { range($0, units: timeUnits).map(Test.duration) },
+            Operator(name: "problem", operand: "a code such as gap or no-key") {
+                Problem.Code(rawValue: $0.lowercased()).map(Test.problem)
+            },
+        ] + sided("h") { .header($0, $1) } + sided("b") { .body($0, $1) } + sided("t") { .contentType($0, $1) }
+
+    /// Decimal, as the list shows sizes.
+    private static let sizeUnits: [String: Double] = [
+        "": 1, "b": 1, "k": 1e3, "kb": 1e3, "m": 1e6, "mb": 1e6, "g": 1e9, "gb": 1e9,
+        "kib": 0x1p10, "mib": 0x1p20, "gib": 0x1p30,
+    ]
+    private static let timeUnits: [String: Double] = ["us": 1e3, "ms": 1e6, "s": 1e9, "min": 60e9, "h": 3600e9]
+
+    private static func pattern(_ name: String, _ make: @escaping @Sendable (Pattern) -> Test) -> Operator {
+        Operator(name: name, operand: "a pattern", takesPattern: true) { (text) throws(Mistake) in
+            make(try Pattern(text))
+        }
+    }
+
+    private static func sided(_ name: String, _ make: @escaping @Sendable (Pattern, [Side]) -> Test) -> [Operator] {
+        [("", Side.allCases), ("q", [.client]), ("s", [.server])].map { suffix, sides in
+            pattern(name + suffix) { make($0, sides) }
+        }
+    }
+
+    private static func statuses(_ text: String) -> ClosedRange<Int>? {
+        let (sign, code) = comparison(text)
+        let digits = code.prefix { $0.isASCII && $0.isNumber }
+        guard code.count == 3, code.dropFirst(digits.count).allSatisfy({ $0 == "x" }),
+            let low = Int(code.replacing("x", with: "0")), let high = Int(code.replacing("x", with: "9")), low >= 100
+        else { return nil }
+        return range(sign, low...high)
+    }
+
+    private static func range(_ text: String, units: [String: Double]) -> ClosedRange<Int>? {
+        let (sign, quantity) = comparison(text)
+        let digits = quantity.prefix { $0.isNumber || $0 == "." }
+        guard let number = Double(digits), let unit = units[String(quantity.dropFirst(digits.count))],
+            let value = Int(exactly: (number * unit).rounded())
+        else { return nil }
+        return range(sign, value...value)
+    }
+
+    private static func comparison(_ text: String) -> (sign: String, rest: String) {
+        let sign = text.prefix { "<=>".contains($0) }
+        return (String(sign), text.dropFirst(sign.count).lowercased())
+    }
+
+    private static func range(_ sign: String, _ value: ClosedRange<Int>) -> ClosedRange<Int>? {
+        switch sign {
+        case "", "=", "==": value
+        case ">": (value.upperBound + 1)...Int.max
+        case ">=": value.lowerBound...Int.max
+        case "<": Int.min...(value.lowerBound - 1)
+        case "<=": Int.min...value.upperBound
+        default: nil
+        }
+    }
+}
+
+extension Filter {
+    /// The operators or problem codes that the end of `text` begins, and that beginning.
+    package static func completions(of text: String) -> (stem: String, words: [String]) {
+        let stem = String(text.reversed().prefix { !" ()!&|".contains($0) }.reversed())
+        var words: [String] = []
+        if text.dropLast(stem.count).split(separator: " ").last?.hasSuffix("~problem") == true {
+            words = Problem.Code.allCases.map(\.rawValue)
+        } else if !stem.isEmpty {
+            words = (Operator.all.map(\.name) + Test.Flag.allCases.map(\.rawValue)).map { "~" + $0 }
+        }
+        return (stem, words.filter { $0.hasPrefix(stem) }.sorted())
+    }
+}

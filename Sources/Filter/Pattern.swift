@@ -1,0 +1,51 @@
+import CPCRE2
+import Model
+
+/// A compiled regular expression that ignores case. It never changes, so threads may share it.
+package final class Pattern: @unchecked Sendable {
+    package let text: String
+    let code: OpaquePointer
+
+    /// A pattern of ASCII is matched against bytes, so that `\xff` finds that byte; any other against UTF-8.
+    package init(_ text: String, isLiteral: Bool = false) throws(Mistake) {
+        let isASCII = text.utf8.allSatisfy { $0 < 0x80 }
+        var options = PCRE2_CASELESS | (isASCII ? 0 : PCRE2_UTF | PCRE2_MATCH_INVALID_UTF)
+        let isPlain = isLiteral || !text.utf8.contains(where: "\\^$.[|()?*+{".utf8.contains)
+        options |= isPlain ? PCRE2_LITERAL : PCRE2_DOTALL | PCRE2_NEVER_BACKSLASH_C | (isASCII ? PCRE2_NEVER_UTF : 0)
+        var code = try Self.compile(text, options: options)
+        if text.utf8.contains(where: "*+{".utf8.contains), !isPlain {
+            // PCRE2's match limit starts afresh at each place in the subject. A callout there bounds the whole.
+            pcre2_code_free_8(code)
+            code = try Self.compile("(?C)(?:\(text)\\E)", options: options)
+        }
+        pcre2_jit_compile_8(code, PCRE2_JIT_COMPLETE)
+        (self.text, self.code) = (text, code)
+    }
+
+    deinit { pcre2_code_free_8(code) }
+
+    private static func compile(_ text: String, options: UInt32) throws(Mistake) -> OpaquePointer {
+        var (error, offset): (Int32, Int) = (0, 0)
+        if let code = text.withView({ pcre2_compile_8($0.base, $0.count, options, &error, &offset, nil) }) {
+            return code
+        }
+        var message = [UInt8](repeating: 0, count: 256)
+        let length = Int(pcre2_get_error_message_8(error, &message, message.count))
+        throw Mistake(String(decoding: message.prefix(max(length, 0)), as: UTF8.self), at: offset)
+    }
+}
+
+/// What is wrong with a filter or a pattern, and where.
+package struct Mistake: Error, Equatable {
+    package let message: String
+    /// In bytes.
+    package let offset: Int
+
+    init(_ message: String, at offset: Int) {
+        self.message = message
+        self.offset = offset
+    }
+
+    /// The part of `text` that comes before it.
+    package func lead(in text: String) -> String { String(decoding: text.utf8.prefix(offset), as: UTF8.self) }
+}

@@ -1,0 +1,85 @@
+import Model
+
+/// One operator of a filter with its operand, and what it means.
+enum Test: Sendable {
+    enum Flag: String, CaseIterable {
+        case unanswered = "q"
+        case answered = "s"
+        case failed = "e"
+        case asset = "a"
+        case marked, replay, http, websocket, tls, all
+    }
+
+    case flag(Flag)
+    case url(Pattern)
+    case host(Pattern)
+    case method(Pattern)
+    case status(ClosedRange<Int>)
+    case size(ClosedRange<Int>)
+    case duration(ClosedRange<Int>)
+    case problem(Problem.Code)
+    case header(Pattern, [Side])
+    case contentType(Pattern, [Side])
+    case body(Pattern, [Side])
+    case address(Pattern, Side)
+
+    var depth: Filter.Depth {
+        switch self {
+        case .body: .bodies
+        case .header, .contentType, .address, .flag(.asset), .flag(.websocket): .heads
+        default: .row
+        }
+    }
+
+    /// Nil if the facts cannot tell.
+    func holds(for facts: Facts, using matcher: Matcher) -> Bool? {
+        switch self {
+        case .url(let pattern): matcher.find(pattern, in: facts.url) != nil
+        case .host(let pattern): matcher.find(pattern, in: facts.host) != nil
+        case .method(let pattern): facts.hasRequest && matcher.find(pattern, in: facts.method) != nil
+        case .status(let range): facts.status != 0 && range.contains(facts.status)
+        case .size(let range): facts.hasResponse && range.contains(facts.size)
+        case .duration(let range): (facts.hasRequest || facts.hasResponse) && range.contains(max(facts.duration, 0))
+        case .problem(let code): facts.problems.contains(code)
+        case .flag(.unanswered): facts.hasRequest && !facts.hasResponse
+        case .flag(.answered): facts.hasResponse
+        case .flag(.failed): !facts.problems.isEmpty
+        case .flag(.marked): facts.isMarked
+        case .flag(.replay): facts.isReplay
+        case .flag(.http): facts.hasRequest || facts.hasResponse
+        case .flag(.tls): facts.isTLS
+        case .flag(.all): true
+        case .flag(.asset), .flag(.websocket), .header, .contentType, .body, .address: nil
+        }
+    }
+
+    /// For the tests that the facts cannot settle.
+    func holds(for exchange: Exchange, on connection: Connection, using matcher: Matcher) -> Bool {
+        switch self {
+        case .header(let pattern, let sides):
+            return sides.contains { matcher.finds(pattern, inFieldsOf: exchange[$0]) }
+        case .contentType(let pattern, let sides):
+            return sides.compactMap { exchange[$0]?.head.fields["content-type"] }
+                .contains { matcher.finds(pattern, in: $0) }
+        case .body(let pattern, let sides):
+            return sides.contains {
+                matcher.finds(pattern, inBodyOf: exchange[$0])
+                    || matcher.finds(pattern, inMessagesOf: exchange, from: $0)
+            }
+        case .address(let pattern, let side):
+            let ends = side == .client ? [connection.client] : [connection.server, connection.upstream?.address]
+            let names = ends.map { $0?.description } + [side == .server ? connection.tunnelTarget : nil]
+            return names.compactMap { $0 }.contains { matcher.finds(pattern, in: $0) }
+        case .flag(.asset):
+            let type = exchange.response?.head.mediaType ?? ""
+            return type == "text/css" || type.hasSuffix("javascript")
+                || ["image/", "font/", "application/font-"].contains(where: type.hasPrefix)
+        case .flag(.websocket):
+            let head = exchange.response?.head
+            return !exchange.messages.isEmpty
+                || (head?.status == 101 && head?.fields.list("upgrade").contains("websocket") == true)
+                || (head?.status == 200 && exchange.request?.head.fields[":protocol"] == "websocket")
+        default: return false
+        }
+    }
+}

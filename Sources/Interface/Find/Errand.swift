@@ -1,0 +1,90 @@
+import Model
+import Screen
+import Synchronization
+
+/// Work that outlasts a key press. The bottom line shows how it is going, and any key stops it.
+final class Errand: Overlay {
+    enum Step {
+        case going(String)
+        case done(() -> Void)
+    }
+
+    /// How long work may hold up the keyboard.
+    static let slice = Duration.milliseconds(6)
+
+    let extent = OverlayExtent.bottomLine
+    /// It moves on only while `step` is being called.
+    let needsTurns: Bool
+    private let step: () -> Step
+    private let stop: () -> Void
+    private var state = ""
+
+    init(needsTurns: Bool, stop: @escaping () -> Void = {}, step: @escaping () -> Step) {
+        (self.needsTurns, self.stop, self.step) = (needsTurns, stop, step)
+    }
+
+    func advance(in inspector: Inspector) {
+        switch step() {
+        case .going(let state):
+            self.state = state
+            if needsTurns { inspector.store.wakeup.signal() }
+        case .done(let finish):
+            inspector.dismiss(self)
+            finish()
+        }
+    }
+
+    func draw(in area: Rect, on grid: inout Grid) {
+        grid.drawBar(Line(" \(state)  ").adding("Esc", .heading).adding(" stop"), in: area)
+    }
+
+    func handle(_ input: Input, in inspector: Inspector) {
+        stop()
+        inspector.dismiss(self)
+        if input == .key(.escape) { inspector.say("stopped") } else { inspector.handle(input) }
+    }
+}
+
+private final class Job<Outcome: Sendable>: Sendable {
+    let state = Mutex<(percent: Int, isStopped: Bool, outcome: Outcome?)>((0, false, nil))
+}
+
+extension Inspector {
+    package var isBusy: Bool { overlays.last is Errand || list.listing.progress != nil }
+
+    /// The milliseconds for which only a key should cause another frame.
+    package var framePause: Int32 { (overlays.last as? Errand)?.needsTurns == true ? 0 : isBusy ? 15 : 50 }
+
+    func start(_ errand: Errand) {
+        present(errand)
+        errand.advance(in: self)
+    }
+
+    /// Runs `work` on another thread. It tells `goesOn` the share that is done, and ends early if that returns false.
+    func inBackground<Outcome: Sendable>(
+        _ activity: String, work: @escaping @Sendable (_ goesOn: @escaping (Double) -> Bool) -> Outcome,
+        then finish: @escaping (Outcome) -> Void
+    ) {
+        let (job, wakeup) = (Job<Outcome>(), store.wakeup)
+        startThread {
+            let outcome = work { share in
+                job.state.withLock { state in
+                    if Int(share * 100) != state.percent { wakeup.signal() }
+                    state.percent = Int(share * 100)
+                    return !state.isStopped
+                }
+            }
+            job.state.withLock { $0.outcome = .some(outcome) }
+            wakeup.signal()
+        }
+        // Most jobs end at once, and then no progress flashes by.
+        let deadline = ContinuousClock.now + Errand.slice
+        while job.state.withLock({ $0.outcome == nil }), .now < deadline { usleep(200) }
+        start(
+            Errand(needsTurns: false, stop: { job.state.withLock { $0.isStopped = true } }) {
+                let state = job.state.withLock { $0 }
+                return state.outcome.map { outcome in .done { finish(outcome) } }
+                    ?? .going("\(activity) \(state.percent)%")
+            })
+    }
+}

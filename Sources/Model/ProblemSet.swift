@@ -1,0 +1,17 @@
+/// The codes of a row's problems, in two bytes.
+package struct ProblemSet: BitwiseCopyable, Sendable {
+    private var bits: UInt16 = 0
+
+    package init() {}
+
+    package init(of exchange: borrowing Exchange, on connection: borrowing Connection) {
+        bits = exchange.problems.reduce(0) { $0 | Self.bit($1.code) }
+        // It was the user's choice, so it is no failure.
+        if connection.upstream?.isPassedThrough == true { bits &= ~Self.bit(.noKey) }
+    }
+
+    package var isEmpty: Bool { bits == 0 }
+    package func contains(_ code: Problem.Code) -> Bool { bits != 0 && bits & Self.bit(code) != 0 }
+
+    private static func bit(_ code: Problem.Code) -> UInt16 { 1 << (Problem.Code.allCases.firstIndex(of: code) ?? 0) }
+}

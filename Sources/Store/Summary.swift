@@ -1,0 +1,61 @@
+import Model
+
+/// Counts, bytes and durations of some rows, by host and then by status.
+package struct Summary: Sendable {
+    package struct Figures: Equatable, Sendable {
+        package var count = 0
+        package var bytes = 0
+        /// By nearest rank, of the rows that were answered and have ended.
+        package var p50: Int?
+        package var p95: Int?
+    }
+
+    package struct Host: Sendable {
+        package var name: String
+        package var figures: Figures
+        /// Zero stands for no status.
+        package var statuses: [(status: Int, figures: Figures)]
+    }
+
+    private struct Tally {
+        var count = 0
+        var bytes = 0
+        var durations: [Int] = []
+
+        mutating func add(_ row: Row) {
+            count += 1
+            bytes &+= row.size
+            if row.hasResponse, !row.isOpen { durations.append(row.duration) }
+        }
+    }
+
+    package let total: Figures
+    /// The busiest first.
+    package let hosts: [Host]
+
+    /// `goesOn` is told the share that is done. Nil if it returns false.
+    package init?(of ids: [Int], in store: Store, goesOn: (Double) -> Bool = { _ in true }) {
+        var tallies: [String: [Int: Tally]] = [:]
+        for (index, id) in ids.enumerated() {
+            if index.isMultiple(of: 1024), !goesOn(Double(index) / Double(ids.count)) { return nil }
+            guard let entry = store.entry(id) else { continue }
+            tallies[entry.host.fieldText.lowercased(), default: [:]][entry.row.status, default: Tally()].add(entry.row)
+        }
+        total = Self.figures(tallies.values.flatMap(\.values))
+        hosts = tallies.map { name, statuses in
+            Host(
+                name: name, figures: Self.figures(Array(statuses.values)),
+                statuses: statuses.sorted { $0.key < $1.key }.map { ($0.key, Self.figures([$0.value])) })
+        }.sorted { ($1.figures.count, $0.name) < ($0.figures.count, $1.name) }
+    }
+
+    private static func figures(_ tallies: [Tally]) -> Figures {
+        let durations = tallies.flatMap(\.durations).sorted()
+        func percentile(_ rank: Int) -> Int? {
+            durations.isEmpty ? nil : durations[(durations.count * rank + 99) / 100 - 1]
+        }
+        return Figures(
+            count: tallies.reduce(0) { $0 + $1.count }, bytes: tallies.reduce(0) { $0 &+ $1.bytes },
+            p50: percentile(50), p95: percentile(95))
+    }
+}

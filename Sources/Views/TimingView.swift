@@ -1,0 +1,63 @@
+import Model
+import Screen
+
+/// A stretch of time laid over some columns.
+package struct TimeScale {
+    private let start: Timestamp
+    private let span: Double
+    private let columns: Int
+
+    package init(from start: Timestamp, to end: Timestamp, columns: Int) {
+        (self.start, self.columns) = (start, max(columns, 1))
+        span = max(Double(end - start), 1)
+    }
+
+    /// At least one column long, so that nothing is too short to be seen.
+    package func bar(from: Timestamp, to: Timestamp, _ role: Role) -> Line {
+        func column(_ time: Timestamp) -> Int {
+            Int((min(max(Double(time - start) / span, 0), 1) * Double(columns)).rounded())
+        }
+        let first = min(column(from), columns - 1)
+        return Line(String(repeating: " ", count: first))
+            .adding(String(repeating: "█", count: max(column(to) - first, 1)), role)
+    }
+}
+
+/// The phases of an exchange as bars on one time axis. A phase that the capture does not show is left out.
+package enum TimingView {
+    package static func document(_ exchange: Exchange, _ connection: Connection, width: Int) -> any Document {
+        let (request, response) = (exchange.request, exchange.response)
+        let paidForHandshakes = exchange.openedConnection || (request == nil && response == nil)
+        let handshakes: [(String, Timestamp?, Timestamp?, Role)] = [
+            ("connect", connection.opened, connection.established, .warning),
+            ("TLS", connection.tls?.started, connection.tls?.finished, .keyword),
+        ]
+        let messages: [(String, Timestamp?, Timestamp?, Role)] = [
+            ("send", request?.started, request?.ended, .method),
+            ("wait", request?.ended, response?.started, .good),
+            ("receive", response?.started, response?.ended, .link),
+            ("messages", response?.ended, exchange.messages.last?.time, .string),
+        ]
+        // A server may answer before the request has ended.
+        let phases = ((paidForHandshakes ? handshakes : []) + messages).compactMap { name, from, to, role in
+            from.flatMap { from in to.map { (name: name, from: min(from, $0), to: $0, role: role) } }
+        }
+        guard let start = phases.map(\.from).min(), let end = phases.map(\.to).max() else {
+            return LinesDocument([Line("No phase of this connection was captured whole", .dim)])
+        }
+        func label(_ name: String, _ nanoseconds: Int) -> Line {
+            let time = Quantity.duration(nanoseconds: nanoseconds)
+            return Line(name, .label).adding(String(repeating: " ", count: max(1, 16 - name.count - time.count)) + time)
+        }
+        let scale = TimeScale(from: start, to: end, columns: width - 20)
+        var lines = phases.map { phase in
+            var line = label(phase.name, phase.to - phase.from).adding("  ")
+            line.runs += scale.bar(from: phase.from, to: phase.to, phase.role).runs
+            return line
+        }
+        lines += [label("total", end - start).adding(exchange.isOpen ? "  so far" : "", .dim), Line()]
+        lines.append(Line("Started at \(start.rfc3339)", .dim))
+        if !paidForHandshakes { lines.append(Line("The connection was open already", .dim)) }
+        return LinesDocument(lines)
+    }
+}
