@@ -29,7 +29,7 @@ for id in stride(from: 1, through: rowCount, by: 1) {
 
 let listing = Listing(store)
 listing.refresh()
-let filters = ["orders", "~u users/\\d+7\\?", "~c 404", "~c 2xx", "~d api7 ~m POST", "~hs 'etag: 77'", "~b 'item 77'"]
+let filters = ["orders", "~u users/\\d+7\\?", "~c 404", "~c 2xx", "~d api5 ~m POST", "~hs 'etag: 77'", "~b 'item 77'"]
 for (text, order) in filters.map({ ($0, Order()) }) + [("", Order(.size)), ("", Order(.path))] {
     let times = try (0..<5).map { _ in
         try ContinuousClock().measure {
