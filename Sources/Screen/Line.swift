@@ -20,6 +20,8 @@ package struct Line: Equatable, Sendable {
     package var hangingIndent = 0
     /// What `y y` copies when that is not the whole line, such as a header's value.
     package var value: String?
+    /// What `i` looks up for this line, such as a header's name.
+    package var term: String?
 
     package init() {}
 
