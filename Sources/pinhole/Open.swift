@@ -52,11 +52,12 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy
     loader.keyPatience = .seconds(600)
     let saver = BackgroundSaver(loader, store: store, arguments: arguments)
     let writer = try arguments.startWriting(loader)
-    let options = Recorder.Options(keepsBodies: true, spool: store.spool, reportsProgress: true)
+    var options = Recorder.Options(keepsBodies: true, spool: store.spool, reportsProgress: true)
+    options.keepsWire = true
     let resender = BackgroundResender(store: store, options: options, journal: saver.resent, arguments: arguments)
     // The loader is not touched on this thread again.
     nonisolated(unsafe) let loader = loader
-    startThread { fill(store, from: loader, options: options, writer: writer) }
+    startThread { [options] in fill(store, from: loader, options: options, writer: writer) }
     defer {
         writer?.finish()
         writer?.notice.map(report)

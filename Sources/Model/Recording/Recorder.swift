@@ -10,6 +10,8 @@ package final class Numbering: Sendable {
 package final class Recorder {
     package struct Options: Sendable {
         package var keepsBodies = false
+        /// Framing bytes and handshake messages are kept too, to be shown as they were sent.
+        package var keepsWire = false
         /// Takes the bodies that are too large for memory.
         package var spool: Spool?
         /// Unfinished exchanges are recorded too, at each `flush`.
