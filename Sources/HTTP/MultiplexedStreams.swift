@@ -19,6 +19,8 @@ final class MultiplexedStreams {
     /// Frames that were in flight when a stream was reset must not open it again.
     private var recentlyReset: Set<Int> = []
     private var resetOrder = Queue<Int>()
+    private var firstStream: Int?
+    private var opening: [WirePiece] = []
 
     init(_ conversation: Conversation, version: HTTPVersion, upgrade: @escaping UpgradeHandler) {
         self.conversation = conversation
@@ -27,6 +29,14 @@ final class MultiplexedStreams {
     }
 
     func exchange(on id: Int) -> OpenExchange? { streams[id]?.exchange }
+
+    var keepsWire: Bool { conversation.recorder.options.keepsWire }
+
+    /// Framing bytes. Those of the whole connection, which have no `id`, go with its first exchange while that lasts.
+    func keep(_ kind: WirePiece.Kind, _ bytes: ByteView, on id: Int?, from side: Side) {
+        if let id = id ?? firstStream { return streams[id]?.exchange.keep(kind, bytes, from: side) ?? () }
+        if opening.count < 32 { opening.append(WirePiece(kind, from: side, bytes: bytes.array)) }
+    }
 
     /// A header or trailer section. A pushed request counts as the client's.
     func headers(_ section: FieldSection, on id: Int, from side: Side, started: Timestamp, at time: Timestamp) {
@@ -125,6 +135,12 @@ final class MultiplexedStreams {
             }
         }
         let stream = Stream(conversation.beginExchange(at: time))
+        stream.exchange.setStream(id)
+        if firstStream == nil {
+            firstStream = id
+            for piece in opening { piece.bytes.withView { stream.exchange.keep(piece.kind, $0, from: piece.sender) } }
+            opening = []
+        }
         if side == .server { stream.exchange.endWithoutRequest() }
         streams[id] = stream
         return stream

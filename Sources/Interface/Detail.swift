@@ -30,7 +30,7 @@ package final class Detail {
     var openPanes: [Pane] { Array(panes.values) }
 
     package func pane(_ part: Part) -> Pane {
-        let isStale = stale.remove(part) != nil
+        let isStale = stale.remove(part) != nil || part == .wireBytes
         if isStale { panes[part]?.document = document(part) }
         let pane = panes[part] ?? Pane(document(part))
         panes[part] = pane
@@ -48,7 +48,7 @@ package final class Detail {
             }
         }
         if isRestated || fresh.isOpen || connection.revision != self.connection.revision {
-            stale.formUnion([.head(.client), .head(.server), .tls, .timing])
+            stale.formUnion([.head(.client), .head(.server), .tls, .wire, .timing, .handshake])
         }
         // The row that follows a redirect may have arrived since.
         if (300..<400).contains(fresh.response?.head.status ?? 0) { stale.insert(.head(.server)) }
@@ -64,6 +64,9 @@ package final class Detail {
                 of: side, exchange, connection, trustSummary: TLSView.summary(connection, examiner.judge),
                 redirect: side == .server ? examiner.store.follower(of: exchange.id)?.redirectLink : nil)
         case .body(let side): MessageView.body(of: side, exchange, mode: bodyMode)
+        case .wire: WireSheet(exchange)
+        case .wireBytes: LinesDocument((pane(.wire).document as? WireSheet)?.hex(ofLine: pane(.wire).cursorLine) ?? [])
+        case .handshake: LinesDocument([])
         case .timing: TimingView.document(exchange, connection, width: width)
         case .tls:
             TLSView.document(

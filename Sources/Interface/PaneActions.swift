@@ -55,7 +55,7 @@ extension Inspector {
         {
             return .head(side)
         }
-        return tab.parts.last
+        return tab == .wire ? .wire : tab.parts.last
     }
 
     fileprivate func cycleFocus(by step: Int) {

@@ -11,6 +11,10 @@
     /// What was sent after an upgrade to WebSocket, and the content of it all.
     package var messages: [StreamMessage] = []
     package var payloads = Blob()
+    /// Nil unless the bytes as they were sent are known and were asked for.
+    package var wire: [WirePiece]?
+    /// In HTTP/2 and 3. An HTTP/3 push has the complement of its number.
+    package var stream: Int?
     package var problems: [Problem] = []
     /// Still in progress: it will be recorded again under the same id.
     package var isOpen = true

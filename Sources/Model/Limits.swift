@@ -14,6 +14,8 @@ package enum Limits {
     package static var openConnections: Int { 200_000 }
     /// WebSocket messages, or timed pieces of a stream, in one exchange.
     package static var streamMessages: Int { 1_000_000 }
+    /// Chunk lines and frames kept of one exchange, for the Wire tab.
+    package static var wirePieces: Int { 4000 }
     /// Unfinished exchanges on one connection.
     package static var openExchanges: Int { 10_000 }
 }

@@ -14,6 +14,8 @@ extension Exchange: Archived {
         archive.field(&interim)
         archive.field(&messages)
         archive.field(&payloads)
+        archive.field(&wire)
+        archive.field(&stream)
         archive.field(&problems)
         archive.field(&isOpen)
         archive.field(&openedConnection)
@@ -51,6 +53,21 @@ extension StreamMessage: Archived {
 
 extension StreamMessage.Kind: Archived {
     static var blank: Self { .text }
+}
+
+extension WirePiece: Archived {
+    static var blank: Self { Self(.gap, from: .blank, bytes: []) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&kind)
+        archive.field(&sender)
+        archive.field(&bodyOffset)
+        archive.bytes(&bytes)
+    }
+}
+
+extension WirePiece.Kind: Archived {
+    static var blank: Self { .gap }
 }
 
 extension Arrival: Archived {

@@ -21,7 +21,7 @@ extension Command {
 /// Streams a capture's rows to a file, and sums up on standard error what was lost.
 struct Dump {
     enum Format: String, CaseIterable {
-        case text, jsonl, har, curl, pcapng
+        case text, jsonl, har, curl, wire, pcapng
     }
 
     private let format: Format
@@ -36,6 +36,7 @@ struct Dump {
         format = try arguments.choice(.format) ?? .text
         bodies = try arguments.choice(.bodies) ?? .none
         try arguments.refuseToRedactPackets()
+        if format == .wire, arguments.has(.redact) { throw Failure("--redact: the bytes of --format wire cannot be masked; use --format text") }
         path = arguments[.output]
         filter = try arguments.filter()
         if filter?.needsInspector == true { throw Failure("--filter: only the inspector has ~marked and ~replay rows") }
@@ -69,13 +70,15 @@ struct Dump {
             case .jsonl: JSONLines(bodies: bodies, verdict: judge.map { judge in { judge.verdict(for: $0)?.json } })
             case .har: HARWriter()
             case .curl: CurlCommands()
+            case .wire: WireRows(bodies: bodies)
             case .pcapng: chosen ?? Unprinted()
             }
         let filtered = filter.map { FilteredRows(rows, filter: $0) }
         let sink = DumpSink(format: filtered ?? rows, output: output, keepsOrder: format != .jsonl && format != .pcapng)
         sink.isMasking = arguments.has(.redact)
-        let needsBodies = format == .har || format == .curl || filter?.depth == .bodies
-        let options = Recorder.Options(keepsBodies: needsBodies || bodies != .none, spool: Spool())
+        let needsBodies = format == .har || format == .curl || format == .wire || filter?.depth == .bodies
+        var options = Recorder.Options(keepsBodies: needsBodies || bodies != .none, spool: Spool())
+        options.keepsWire = format == .wire
         let background = BackgroundSink(sink)
         let pipeline = Pipeline(sink: background, options: options, patience: loader.traits.patience)
         if let command {

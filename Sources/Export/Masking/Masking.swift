@@ -13,6 +13,7 @@ extension Exchange {
     package func masked() -> Exchange {
         let masker = TextMasker()
         var copy = self
+        copy.wire = nil
         // Heads come first and last, so that a secret which one part names is known in the others.
         for side in Side.allCases { _ = self[side].map { masker.head($0.head) } }
         for side in Side.allCases { copy[side] = self[side].map(masker.body) }

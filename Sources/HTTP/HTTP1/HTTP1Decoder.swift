@@ -105,6 +105,7 @@ package final class HTTP1Decoder: StreamConsumer {
             guard let size = MessageReader.chunkSize(bytes.upTo(length)) else {
                 return reject(reader, "not a chunk size", bytes.upTo(length))
             }
+            reader.exchange?.keep(.chunkSize, bytes.upTo(length), from: reader.side)
             reader.state = size == 0 ? .trailers : .chunkData(remaining: size)
             return length
         case .chunkData(let remaining):
@@ -115,10 +116,12 @@ package final class HTTP1Decoder: StreamConsumer {
             let length = bytes[0] == .carriageReturn ? 2 : 1
             guard bytes.count >= length else { return nil }
             guard bytes[length - 1] == .lineFeed else { return reject(reader, "a chunk outruns its size", bytes) }
+            reader.exchange?.keep(.chunkEnd, bytes.upTo(length), from: reader.side)
             reader.state = .chunkSize
             return length
         case .trailers:
             guard let length = reader.sectionLength(in: bytes) else { return refuseIfEndless(bytes, reader) }
+            reader.exchange?.keep(.trailers, bytes.upTo(length), from: reader.side)
             if length > 2 {
                 var trailers = Fields()
                 if let problem = trailers.parse(bytes.upTo(length)) { reader.exchange?.note(problem) }

@@ -19,15 +19,19 @@ package final class HTTP2Decoder: StreamConsumer {
         var time = Timestamp(nanoseconds: 0)
         /// A header block that awaits its CONTINUATION frames.
         var block: (opener: FrameHeader, bytes: [UInt8], started: Timestamp)?
+        /// The frames of that block as they were sent, if those are being kept.
+        var blockFrames: [[UInt8]] = []
 
         init(_ side: Side) { self.side = side }
     }
 
     private let streams: MultiplexedStreams
+    private let keepsWire: Bool
     private let readers = Sides(client: Reader(.client), server: Reader(.server))
 
     package init(_ conversation: Conversation, isAtStart: Sides<Bool>, upgrade: @escaping UpgradeHandler) {
         streams = MultiplexedStreams(conversation, version: .http2, upgrade: upgrade)
+        keepsWire = streams.keepsWire
         readers.client.state = .preface
         for side in Side.allCases where !isAtStart[side] { losePlace(readers[side]) }
     }
@@ -65,7 +69,7 @@ package final class HTTP2Decoder: StreamConsumer {
     private func losePlace(_ reader: Reader) {
         if case .searching = reader.state { return }
         reader.state = .searching
-        reader.block = nil
+        (reader.block, reader.blockFrames) = (nil, [])
         reader.hpack.forgetTable()
     }
 
@@ -77,12 +81,14 @@ package final class HTTP2Decoder: StreamConsumer {
             let isPreface = bytes.upTo(preface.count).equals(preface.upTo(bytes.count))
             if isPreface, bytes.count < preface.count { return nil }
             reader.state = .header
+            if isPreface, keepsWire { streams.keep(.preface, preface, on: nil, from: .client) }
             return isPreface ? preface.count : 0
         case .header:
             return bytes.count < FrameHeader.size ? nil : readFrame(bytes, reader)
         case .data(let header, let content, let padding):
             if content > 0 { streams.data(bytes.upTo(content), on: header.stream, from: reader.side, at: reader.time) }
             let used = min(bytes.count, content + padding)
+            if used > content, keepsWire { streams.keep(.padding, bytes.upTo(used).from(content), on: header.stream, from: reader.side) }
             advance(header, content: content, padding: padding, by: used, reader)
             return used
         case .ignoring(let remaining):
@@ -122,6 +128,7 @@ package final class HTTP2Decoder: StreamConsumer {
             guard prefix + padding <= header.length else {
                 return reject("a frame is shorter than its padding", reader)
             }
+            if keepsWire { keep(bytes.upTo(FrameHeader.size + prefix), reader) }
             advance(header, content: header.length - prefix - padding, padding: padding, by: 0, reader)
             return FrameHeader.size + prefix
         case .headers, .pushPromise, .continuation, .rstStream, .goAway:
@@ -129,12 +136,27 @@ package final class HTTP2Decoder: StreamConsumer {
                 return refuseBlock(header, reader)
             }
             guard bytes.count >= FrameHeader.size + header.length else { return nil }
+            if keepsWire { keep(bytes.upTo(FrameHeader.size + header.length), reader) }
             handle(header, bytes.slice(FrameHeader.size, header.length), reader)
             return FrameHeader.size + header.length
         default:
+            if keepsWire, header.length <= 1024 {
+                guard bytes.count >= FrameHeader.size + header.length else { return nil }
+                keep(bytes.upTo(FrameHeader.size + header.length), reader)
+            }
             reader.state = .ignoring(remaining: FrameHeader.size + header.length)
             return 0
         }
+    }
+
+    /// A header block's frames wait until it is decoded, since only that starts the exchange.
+    private func keep(_ frame: ByteView, _ reader: Reader) {
+        let header = FrameHeader(frame)
+        guard [.headers, .pushPromise, .continuation].contains(header.kind) else {
+            return streams.keep(.http2Frame, frame, on: header.stream == 0 ? nil : header.stream, from: reader.side)
+        }
+        if header.kind != .continuation { reader.blockFrames = [] }
+        if reader.blockFrames.count < 256 { reader.blockFrames.append(frame.array) }
     }
 
     private func handle(_ header: FrameHeader, _ payload: ByteView, _ reader: Reader) {
@@ -169,6 +191,7 @@ package final class HTTP2Decoder: StreamConsumer {
         let (stream, side) = isPromise ? (block.u32(0) & 0x7FFF_FFFF, Side.client) : (opener.stream, reader.side)
         let section = reader.hpack.decode(isPromise ? block.from(4) : block)
         streams.headers(section, on: stream, from: side, started: started, at: reader.time)
+        for frame in reader.blockFrames { frame.withView { streams.keep(.http2Frame, $0, on: stream, from: reader.side) } }
         if isPromise || opener.endsStream { streams.end(stream, from: side, at: reader.time) }
     }
 

@@ -27,6 +27,8 @@ package final class HTTP3Decoder: QUICApplication {
             case (.frame(.pushPromise, let payload, _), .message(let id)) where side == .server:
                 var fields = ByteReader(payload)
                 exchanges.add(.promise(~fields.quicInteger(), fields.rest.array), on: id, from: side, at: time)
+            case (.framing(let bytes), .message(let id)) where exchanges.streams.keepsWire:
+                exchanges.add(.framing(bytes.array), on: id, from: side, at: time)
             case (.oversized, .message(let id)):
                 exchanges.add(.oversized, on: id, from: side, at: time)
             default:

@@ -8,13 +8,14 @@ final class HTTP3Exchanges {
         case headers([UInt8], started: Timestamp)
         case promise(Int, [UInt8])
         case data([UInt8])
+        case framing([UInt8])
         case gap(Int?)
         case reset(error: String?)
         case oversized, end, cutShort
 
         var cost: Int {
             switch self {
-            case .headers(let bytes, _), .promise(_, let bytes), .data(let bytes): bytes.count + 96
+            case .headers(let bytes, _), .promise(_, let bytes), .data(let bytes), .framing(let bytes): bytes.count + 96
             default: 96
             }
         }
@@ -129,6 +130,8 @@ final class HTTP3Exchanges {
             add(.end, on: push, from: .client, at: time)
         case .data(let bytes):
             bytes.withView { streams.data($0, on: id, from: side, at: time) }
+        case .framing(let bytes):
+            bytes.withView { streams.keep(.http3Frame, $0, on: id, from: side) }
         case .gap(let count):
             streams.gap(count, on: id, from: side, at: time)
         case .reset(let error) where side == .server:

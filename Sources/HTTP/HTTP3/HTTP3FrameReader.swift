@@ -26,6 +26,8 @@ final class HTTP3FrameReader {
         case frame(Kind, ByteView, started: Timestamp)
         case instructions(ByteView)
         case oversized
+        /// A HEADERS frame as it was sent, after its `frame`; or the header of a DATA frame, before its content.
+        case framing(ByteView)
     }
 
     private(set) var role: Role
@@ -87,9 +89,11 @@ final class HTTP3FrameReader {
             let payload = reader.bytes(length)
             guard !reader.failed else { return nil }
             emit(.frame(kind, payload, started: started.take() ?? time))
+            if kind == .headers { emit(.framing(bytes.upTo(bytes.count - reader.rest.count))) }
         } else {
             if type == Kind.headers.rawValue { emit(.oversized) }
             (remaining, isInData) = (length, type == Kind.data.rawValue)
+            if isInData { emit(.framing(bytes.upTo(bytes.count - reader.rest.count))) }
         }
         return bytes.count - reader.rest.count
     }

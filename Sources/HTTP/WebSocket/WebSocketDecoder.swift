@@ -20,6 +20,8 @@ package final class WebSocketDecoder: StreamConsumer {
         /// One for all messages: without context takeover the sender merely does not refer back.
         var inflater: Decompressor?
         var isSearching = false
+        /// The start of the frame as it was sent, if that is being kept.
+        var sample: [UInt8] = []
 
         init(_ side: Side) { self.side = side }
     }
@@ -81,10 +83,12 @@ package final class WebSocketDecoder: StreamConsumer {
     private func step(_ bytes: ByteView, _ reader: Reader) -> Int? {
         guard let (header, position) = reader.frame else {
             guard let header = WebSocketFrame(bytes) else { return nil }
+            if options.keepsWire { reader.sample = bytes.upTo(header.headerSize).array }
             begin(header, reader)
             return header.headerSize
         }
         var piece = bytes.upTo(header.length - position).array
+        if reader.sample.count == header.headerSize + position { reader.sample += piece.prefix(max(64 - position, 0)) }
         if let mask = header.mask {
             for index in piece.indices { piece[index] ^= mask[(position &+ index) & 3] }
         }
@@ -114,7 +118,9 @@ package final class WebSocketDecoder: StreamConsumer {
     private func advance(by count: Int, _ reader: Reader) {
         guard let (header, position) = reader.frame else { return }
         reader.frame = position + count < header.length ? (header, position + count) : nil
-        guard reader.frame == nil, header.isFinal else { return }
+        guard reader.frame == nil else { return }
+        reader.sample.withView { exchange.keep(.webSocketFrame, $0, from: reader.side) }
+        guard header.isFinal else { return }
         if header.kind?.isControl == true { return emit(reader.control.take()) }
         // The sender leaves out the empty block that ends each message, unless it ended the whole stream instead.
         if reader.data?.isCompressed == true, reader.inflater?.isAtFrameEnd != true {

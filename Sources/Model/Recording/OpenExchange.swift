@@ -10,7 +10,8 @@ package final class OpenExchange: Unfinished {
     package private(set) var hasEnded = Sides(false)
     package private(set) var requestKind = RequestKind.other
     private var hasBegun = Sides(false)
-    private var hasContent = Sides(false)
+    private var bodySize = Sides(0)
+    private var wireSize = 0
     private var hasLostBytes = Sides(false)
     private var keepsBody: Sides<Bool>
     private var timesBody = Sides(false)
@@ -21,11 +22,12 @@ package final class OpenExchange: Unfinished {
         self.exchange = exchange
         self.conversation = conversation
         keepsBody = Sides(conversation.recorder.options.keepsBodies)
+        if conversation.recorder.options.keepsWire { self.exchange.wire = [] }
     }
 
     // Asking `exchange` itself would copy a whole message, which costs more than parsing it did.
     package func has(_ side: Side) -> Bool { hasBegun[side] }
-    package func hasBody(_ side: Side) -> Bool { hasContent[side] }
+    package func hasBody(_ side: Side) -> Bool { bodySize[side] > 0 }
 
     package func begin(_ head: Head, from side: Side, started: Timestamp, at time: Timestamp) {
         exchange[side] = Message(head: head, started: started)
@@ -51,7 +53,7 @@ package final class OpenExchange: Unfinished {
 
     package func appendBody(_ bytes: ByteView, from side: Side, at time: Timestamp) {
         exchange[side]?.wireSize += bytes.count
-        hasContent[side] = true
+        bodySize[side] += bytes.count
         if keepsBody[side] { exchange[side]?.body.append(bytes, spillingTo: conversation.recorder.options.spool) }
         if timesBody[side], let size = exchange[side]?.wireSize {
             exchange[side]?.arrivals.append(Arrival(size: size, time: time))
@@ -65,6 +67,15 @@ package final class OpenExchange: Unfinished {
         exchange.request?.wireSize = request.wireSize
     }
 
+    /// Keeps framing bytes, if they are wanted.
+    package func keep(_ kind: WirePiece.Kind, _ bytes: ByteView, from side: Side) {
+        guard let count = exchange.wire?.count, count < Limits.wirePieces, wireSize < Limits.heldPerDirection else { return }
+        wireSize += bytes.count
+        exchange.wire?.append(WirePiece(kind, from: side, bodyOffset: bodySize[side], bytes: bytes.array))
+    }
+
+    package func setStream(_ id: Int) { exchange.stream = id }
+
     package func setTrailers(_ trailers: Fields, from side: Side) { exchange[side]?.trailers = trailers }
 
     package func note(_ problem: Problem) {
@@ -75,6 +86,7 @@ package final class OpenExchange: Unfinished {
     /// Part of the message was not captured.
     package func noteGap(_ count: Int?, from side: Side) {
         hasLostBytes[side] = true
+        keep(.gap, .empty, from: side)
         // What follows a hole in compressed data would decode to nonsense.
         if exchange[side]?.head.fields.extent(of: "content-encoding") != nil { keepsBody[side] = false }
         let amount = count.map { Quantity.count($0, "byte") } ?? "bytes"

@@ -22,7 +22,7 @@ extension Option {
     static let keylog = Option("keylog", "FILE", help: "TLS secrets; repeatable (default: $SSLKEYLOGFILE)")
     static let cacert = Option("cacert", "FILE", help: "trust these roots instead of the system store")
     static let theme = Option("theme", "NAME|FILE", help: "dark, light, high-contrast, mono, or your own")
-    static let format = Option("format", "FORMAT", help: "text (default), jsonl, har, curl or pcapng")
+    static let format = Option("format", "FORMAT", help: "text (default), jsonl, har, curl, wire or pcapng")
     static let redact = Option("redact", help: "mask credentials, cookies and tokens")
     static let bodies = Option("bodies", "DETAIL", help: "none (default), sha256 or full")
     static let output = Option("output", "FILE", letter: "o", help: "print to FILE instead of standard output")

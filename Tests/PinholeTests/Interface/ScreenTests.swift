@@ -23,7 +23,7 @@ struct ScreenTests {
             > 2 !401 GET api.test  /users/2                  json      19 B  0.0 ms
               3 !TLS     pin.test  closed after the handshake
               4  200 GET api.test  /users/4                  json       2 B  0.0 ms
-            ─ 1 Request ─[2 Response]─ 3 TLS ─ 5 Timing ────────────────────────────
+            ─ 1 Request ─[2 Response]─ 3 TLS ─ 4 Wire ─ 5 Timing ─ 6 Handshake ─────
             401 Unauthorized   HTTP/1.1
             Content-Type: application/json
             ─ Body, pretty ─────────────────────────────────────────────────────────

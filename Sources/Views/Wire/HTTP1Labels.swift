@@ -1,0 +1,113 @@
+// The parts of an HTTP/1 message (RFC 9112), and the rule that ends its body.
+
+import HTTP
+import Model
+import Screen
+
+extension WireSheet {
+    func addHTTP1(_ exchange: Exchange, _ pieces: [WirePiece]) {
+        for side in Side.allCases {
+            for head in side == .server ? exchange.interim : [] where head.version.isText {
+                heading("Interim response", from: side, detail: "", term: String(head.status))
+                add(head, from: side)
+            }
+            guard let message = exchange[side], message.head.version.isText else { continue }
+            let head = message.head
+            heading(side == .client ? "Request" : "Response", from: side, detail: head.version.name, term: side == .client ? "request line" : "status line")
+            add(head, from: side)
+            remark("body ends", Line(bodyRule(of: head, from: side, request: exchange.request?.head), .keyword), term: "body")
+            addBody(of: message, from: side, pieces.filter { $0.sender == side })
+            if !message.isComplete { remark("", .note(exchange.isOpen ? "in progress" : "the message is not complete"), term: nil) }
+        }
+    }
+
+    private func add(_ head: Head, from side: Side) {
+        head.fields.bytes.withView { bytes in
+            var scanner = HeadScanner()
+            let section = bytes.upTo(scanner.length(in: bytes) ?? bytes.count)
+            let start = section.upTo((section.find(.lineFeed) ?? section.count) + 1)
+            // Each part takes the space that follows it.
+            let cuts =
+                side == .client
+                ? [Int(head.target.offset), head.version == .http09 ? start.count : start.trimmed.count - 8]
+                : [9, head.reason.isEmpty ? start.count : Int(head.reason.offset)]
+            let parts =
+                side == .client
+                ? [("method", head.methodText), ("target", "request target"), ("version", "HTTP version")]
+                : [("version", "HTTP version"), ("status", String(head.status)), ("reason", "reason phrase")]
+            for (index, (label, term)) in parts.enumerated() {
+                let (from, to) = (index == 0 ? 0 : cuts[index - 1], index == 2 ? start.count : cuts[index])
+                add(label, start.slice(from, to - from), from: side, term: term)
+            }
+            addFieldLines(section.from(start.count), label: "header", from: side)
+        }
+    }
+
+    private func addFieldLines(_ section: ByteView, label: String, from side: Side) {
+        var rest = section
+        while !rest.isEmpty {
+            let line = rest.upTo((rest.find(.lineFeed) ?? rest.count) + 1)
+            rest = rest.from(line.count)
+            if line.trimmed.isEmpty {
+                add("empty line", line, from: side)
+            } else if let colon = line.find(UInt8(ascii: ":")), !line[0].isWhitespace {
+                var text = Line(line.upTo(colon).fieldText, .key)
+                text.runs += Line(spelling: line.from(colon)).runs
+                add(label, line, from: side, term: line.upTo(colon).fieldText, as: text)
+            } else {
+                add(line[0].isWhitespace ? "folded" : "not a header", line, from: side, term: "header field")
+            }
+        }
+    }
+
+    private func addBody(of message: Message, from side: Side, _ pieces: [WirePiece]) {
+        let codings = Content(of: message).codings
+        let label = pieces.contains { $0.kind == .chunkSize } ? "chunk data" : "body"
+        var offset = 0
+        for piece in pieces where [.chunkSize, .chunkEnd, .trailers, .gap].contains(piece.kind) {
+            addContent(label, message.body.slice(offset..<max(piece.bodyOffset, offset)), from: side, codings: codings)
+            offset = max(piece.bodyOffset, offset)
+            piece.bytes.withView { bytes in
+                switch piece.kind {
+                case .chunkSize:
+                    let size = Int(bytes.prefix { $0.hexValue != nil }.map { String(Unicode.Scalar($0)) }.joined(), radix: 16) ?? 0
+                    let meaning = size == 0 ? "no more chunks" : "hex for \(Quantity.count(size, "byte"))"
+                    let text = Line(spelling: bytes).adding("  " + meaning, .dim)
+                    add(size == 0 ? "last chunk" : "chunk size", bytes, from: side, term: size == 0 ? "last chunk" : "chunk", as: text)
+                case .chunkEnd: add("chunk end", bytes, from: side, term: "chunk")
+                case .trailers: addFieldLines(bytes, label: "trailer", from: side)
+                default: remark("gap", .note("bytes are missing from the capture here"), term: "gap")
+                }
+            }
+        }
+        addContent(label, message.body.slice(offset..<max(message.body.count, offset)), from: side, codings: codings)
+    }
+
+    /// RFC 9112, 6.3, in its order.
+    private func bodyRule(of head: Head, from side: Side, request: Head?) -> String {
+        if head.version == .http09 { return side == .client ? "HTTP/0.9 has no request body" : "at the close: HTTP/0.9 has only a body" }
+        if side == .server {
+            let ignored = head.fields["content-length"] == nil ? "" : ", whatever Content-Length says"
+            if request?.hasMethod("HEAD") == true { return "at once: the answer to HEAD has no body" + ignored }
+            if head.status == 101 { return "at once: another protocol follows a 101" }
+            if head.status == 204 || head.status == 304 { return "at once: a \(head.status) has no body" + ignored }
+            if request?.hasMethod("CONNECT") == true, head.status < 300 { return "at once: the tunnel follows" }
+        }
+        let parsed = head.fields.bytes.withView { bytes in
+            var scanner = HeadScanner()
+            return ParsedHead(bytes.upTo(scanner.length(in: bytes) ?? bytes.count), from: side)
+        }
+        let hasLength = head.fields["content-length"] != nil
+        switch BodyFramer(parsed, from: side) {
+        case .chunkSize: return "at a chunk of size 0: Transfer-Encoding is chunked" + (hasLength ? ", which overrides Content-Length" : "")
+        case .fixed(let length): return "after \(Quantity.count(length, "byte")): Content-Length says so"
+        case .finished: return hasLength ? "at once: Content-Length is 0" : "at once: a request with no length has no body"
+        case .untilClose: return "at the close: there is no \(hasLength ? "usable " : "")Content-Length and no chunking"
+        default: return "nowhere: its length cannot be told"
+        }
+    }
+}
+
+extension HTTPVersion {
+    var isText: Bool { self != .http2 && self != .http3 }
+}

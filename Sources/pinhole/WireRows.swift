@@ -1,0 +1,18 @@
+import Export
+import Model
+import Views
+
+/// `dump --format wire`: the lines of the Wire tab.
+final class WireRows: RowFormat {
+    private let bodies: BodyDetail
+
+    init(bodies: BodyDetail) { self.bodies = bodies }
+
+    func write(_ exchange: Exchange, on connection: Connection, to output: Output) {
+        let sheet = WireSheet(exchange, contentLimit: bodies == .full ? 1 << 20 : 1024)
+        let title = "# \(exchange.id) \(exchange.url(on: connection) ?? connection.serverName ?? "")"
+        for text in [title] + sheet.lines.map(\.text) + [""] { output.buffer.append(text: text.escapingControls + "\n") }
+    }
+
+    func finish(to output: Output) {}
+}

@@ -1,0 +1,100 @@
+import Capture
+import Model
+import Pipeline
+import Screen
+import Testing
+import Views
+
+@Suite struct WireTests {
+    private func rows(_ segments: [TestSegment], keys: String = "") -> [(exchange: Exchange, connection: Connection)] {
+        let collector = Collector()
+        var options = Recorder.Options(keepsBodies: true)
+        options.keepsWire = true
+        collector.pipeline = Pipeline(sink: collector, options: options)
+        keys.withView(collector.pipeline.keyring.add)
+        for segment in segments { collector.feed(segment.packet, at: segment.time) }
+        collector.pipeline.finish()
+        return collector.rows
+    }
+
+    /// The labelled ranges in order, which must follow one another without a hole or an overlap.
+    private func labelled(_ sheet: WireSheet, from side: Side) -> [UInt8] {
+        var bytes: [UInt8] = []
+        for (_, span) in sheet.spans.sorted(by: { $0.key < $1.key }) where span.side == side {
+            #expect(span.range.lowerBound == bytes.count && !span.range.isEmpty)
+            bytes += sheet.bytes(from: side, in: span.range)
+        }
+        return bytes
+    }
+
+    @Test(arguments: [
+        "h1-chunked", "h1-content-codings", "h1-forms-and-charsets", "h1-interim-and-bodyless", "h1-methods", "h1-nginx-ipv6",
+        "h1-old-style", "h1-pipelining", "h1-proxy", "h1-aborted", "h1-port-reuse",
+    ])
+    func labelsCoverEachByteOfHTTP1Once(name: String) throws {
+        let segments = try recording(name + ".pcap").segments
+        var random = SeededRandom(1)
+        let rows = rows(segments.flatMap { $0.split(every: .random(in: 1...200, using: &random)) })
+        for client in Set(rows.compactMap(\.connection.client)) {
+            for side in Side.allCases {
+                let sent = segments.filter { (side == .client ? $0.source : $0.destination) == client }.flatMap(\.payload)
+                let covered = rows.filter { $0.connection.client == client }.flatMap { labelled(WireSheet($0.exchange), from: side) }
+                #expect(!sent.isEmpty || side == .server)
+                #expect(covered.elementsEqual(sent), "\(covered.count) of \(sent.count) bytes from the \(side.name)")
+            }
+        }
+    }
+
+    @Test func aChunkedExchangeReadsAsItWasSent() throws {
+        var dialogue = Dialogue()
+        dialogue.send(.client, get("/a"))
+        dialogue.send(.server, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nb\r\nhello world\r\n0\r\nSum: 1\r\n\r\n")
+        let sheet = WireSheet(try #require(rows(dialogue.segments).first).exchange)
+        #expect(
+            sheet.lines.map(\.text).joined(separator: "\n") == """
+                Request  from the client, HTTP/1.1
+                method       GET SP
+                target       /a SP
+                version      HTTP/1.1 CR LF
+                header       Host: a.test CR LF
+                empty line   CR LF
+                body ends    at once: a request with no length has no body
+                Response  from the server, HTTP/1.1
+                version      HTTP/1.1 SP
+                status       200 SP
+                reason       OK CR LF
+                header       Transfer-Encoding: chunked CR LF
+                empty line   CR LF
+                body ends    at a chunk of size 0: Transfer-Encoding is chunked
+                chunk size   b CR LF  hex for 11 bytes
+                chunk data   hello world
+                chunk end    CR LF
+                last chunk   0 CR LF  no more chunks
+                trailer      Sum: 1 CR LF
+                empty line   CR LF
+                """)
+        #expect(sheet.hex(ofLine: 2).flatMap(\.runs).filter { $0.role == .match }.map(\.text) == ["2f 61 20", "/a "])
+    }
+
+    @Test func everyLabelledFrameOfHTTP2WasSent() throws {
+        let segments = try recording("h2c-push-and-padding.pcap").segments
+        for (exchange, connection) in rows(segments) {
+            let sheet = WireSheet(exchange)
+            for (line, span) in sheet.spans {
+                let sender = span.side == .client ? connection.client : connection.server
+                let sent = segments.filter { $0.source == sender }.flatMap(\.payload)
+                #expect(sent.withView { sent in sheet.bytes(from: span.side, in: span.range).withView { sent.find($0) } } != nil, "\(sheet.lines[line].text)")
+            }
+        }
+    }
+
+    @Test(arguments: [
+        ("h2c-push-and-padding.pcap", ["PRI * HTTP/2.0", "PUSH_PROMISE  from the server, stream", "PADDED", ":status: 200", "of HPACK for"]),
+        ("h3-simple.pcap --keylog h3-simple.keys", ["HEADERS  from the client, QUIC stream 0", ":method: GET", "of QPACK for", "DATA  from the server"]),
+        ("ws-plain.pcap", ["another protocol follows a 101", "WebSocket frame  from the client, text", "\nmask ", "  unmasked"]),
+    ])
+    func dumpShowsFrames(source: String, texts: [String]) throws {
+        let output = try shell("$PINHOLE dump \(source) --format wire").output
+        #expect(texts.filter { !output.contains($0) } == [])
+    }
+}
