@@ -82,7 +82,9 @@ extension Inspector {
     }
 
     private func drawRule(above part: Part, in area: Rect, on grid: inout Grid) {
-        var title = Line(part == .wireBytes ? "Bytes of the line under the cursor " : "Body, \(bodyMode) ", focus == part ? .heading : .dim)
+        var title = Line(
+            part == .wireBytes ? "Bytes of the line under the cursor " : "Body, \(bodyMode) ",
+            focus == part ? .heading : .dim)
         title.runs += jsonRemark(on: part, width: area.width - title.width - 2).runs
         drawRule(title, in: area, on: &grid)
     }

@@ -36,7 +36,9 @@ struct Dump {
         format = try arguments.choice(.format) ?? .text
         bodies = try arguments.choice(.bodies) ?? .none
         try arguments.refuseToRedactPackets()
-        if format == .wire, arguments.has(.redact) { throw Failure("--redact: the bytes of --format wire cannot be masked; use --format text") }
+        if format == .wire, arguments.has(.redact) {
+            throw Failure("--redact: the bytes of --format wire cannot be masked; use --format text")
+        }
         path = arguments[.output]
         filter = try arguments.filter()
         if filter?.needsInspector == true { throw Failure("--filter: only the inspector has ~marked and ~replay rows") }

@@ -11,7 +11,9 @@ final class WireRows: RowFormat {
     func write(_ exchange: Exchange, on connection: Connection, to output: Output) {
         let sheet = WireSheet(exchange, contentLimit: bodies == .full ? 1 << 20 : 1024)
         let title = "# \(exchange.id) \(exchange.url(on: connection) ?? connection.serverName ?? "")"
-        for text in [title] + sheet.lines.map(\.text) + [""] { output.buffer.append(text: text.escapingControls + "\n") }
+        for text in [title] + sheet.lines.map(\.text) + [""] {
+            output.buffer.append(text: text.escapingControls + "\n")
+        }
     }
 
     func finish(to output: Output) {}

@@ -88,7 +88,9 @@ package final class HTTP2Decoder: StreamConsumer {
         case .data(let header, let content, let padding):
             if content > 0 { streams.data(bytes.upTo(content), on: header.stream, from: reader.side, at: reader.time) }
             let used = min(bytes.count, content + padding)
-            if used > content, keepsWire { streams.keep(.padding, bytes.upTo(used).from(content), on: header.stream, from: reader.side) }
+            if used > content, keepsWire {
+                streams.keep(.padding, bytes.upTo(used).from(content), on: header.stream, from: reader.side)
+            }
             advance(header, content: content, padding: padding, by: used, reader)
             return used
         case .ignoring(let remaining):
@@ -191,7 +193,9 @@ package final class HTTP2Decoder: StreamConsumer {
         let (stream, side) = isPromise ? (block.u32(0) & 0x7FFF_FFFF, Side.client) : (opener.stream, reader.side)
         let section = reader.hpack.decode(isPromise ? block.from(4) : block)
         streams.headers(section, on: stream, from: side, started: started, at: reader.time)
-        for frame in reader.blockFrames { frame.withView { streams.keep(.http2Frame, $0, on: stream, from: reader.side) } }
+        for frame in reader.blockFrames {
+            frame.withView { streams.keep(.http2Frame, $0, on: stream, from: reader.side) }
+        }
         if isPromise || opener.endsStream { streams.end(stream, from: side, at: reader.time) }
     }
 

@@ -69,7 +69,9 @@ package final class OpenExchange: Unfinished {
 
     /// Keeps framing bytes, if they are wanted.
     package func keep(_ kind: WirePiece.Kind, _ bytes: ByteView, from side: Side) {
-        guard let count = exchange.wire?.count, count < Limits.wirePieces, wireSize < Limits.heldPerDirection else { return }
+        guard let count = exchange.wire?.count, count < Limits.wirePieces, wireSize < Limits.heldPerDirection else {
+            return
+        }
         wireSize += bytes.count
         exchange.wire?.append(WirePiece(kind, from: side, bodyOffset: bodySize[side], bytes: bytes.array))
     }

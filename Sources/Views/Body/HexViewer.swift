@@ -36,7 +36,9 @@ extension Line {
         }
         func column(_ index: Int) -> Int { index * 3 + index / 8 }
         let digits = bytes.upTo(8).hex(separator: " ") + "  " + bytes.from(8).hex(separator: " ")
-        add(digits + String(repeating: " ", count: 50 - digits.utf8.count), marking: mark.isEmpty ? 0..<0 : column(start)..<column(end - 1) + 2, .text)
+        add(
+            digits + String(repeating: " ", count: 50 - digits.utf8.count),
+            marking: mark.isEmpty ? 0..<0 : column(start)..<column(end - 1) + 2, .text)
         append("|", .dim)
         let letters = bytes.map { (0x20..<0x7F).contains($0) ? $0 : UInt8(ascii: ".") }
         add(String(decoding: letters, as: UTF8.self), marking: mark.isEmpty ? 0..<0 : start..<end, .string)

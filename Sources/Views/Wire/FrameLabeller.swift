@@ -4,9 +4,13 @@ import Screen
 
 /// Labels the frames of HTTP/2 (RFC 9113), HTTP/3 (RFC 9114) and WebSocket (RFC 6455), in the order they were sent.
 final class FrameLabeller {
-    private static let http2Names = ["DATA", "HEADERS", "PRIORITY", "RST_STREAM", "SETTINGS", "PUSH_PROMISE", "PING", "GOAWAY", "WINDOW_UPDATE", "CONTINUATION"]
+    private static let http2Names = [
+        "DATA", "HEADERS", "PRIORITY", "RST_STREAM", "SETTINGS", "PUSH_PROMISE", "PING", "GOAWAY", "WINDOW_UPDATE",
+        "CONTINUATION",
+    ]
     private static let settingNames = [
-        1: "HEADER_TABLE_SIZE", 2: "ENABLE_PUSH", 3: "MAX_CONCURRENT_STREAMS", 4: "INITIAL_WINDOW_SIZE", 5: "MAX_FRAME_SIZE",
+        1: "HEADER_TABLE_SIZE", 2: "ENABLE_PUSH", 3: "MAX_CONCURRENT_STREAMS", 4: "INITIAL_WINDOW_SIZE",
+        5: "MAX_FRAME_SIZE",
         6: "MAX_HEADER_LIST_SIZE", 8: "ENABLE_CONNECT_PROTOCOL", 9: "NO_RFC7540_PRIORITIES",
     ]
 
@@ -20,7 +24,8 @@ final class FrameLabeller {
     init(_ exchange: Exchange, sheet: WireSheet) {
         (self.exchange, self.sheet) = (exchange, sheet)
         func sections(_ side: Side) -> [Fields] { exchange[side].map { [$0.head.fields, $0.trailers] } ?? [] }
-        self.sections = Sides(client: sections(.client)[...], server: (exchange.interim.map(\.fields) + sections(.server))[...])
+        self.sections = Sides(
+            client: sections(.client)[...], server: (exchange.interim.map(\.fields) + sections(.server))[...])
     }
 
     func add(_ pieces: [WirePiece]) {
@@ -28,14 +33,18 @@ final class FrameLabeller {
             piece.bytes.withView { bytes in
                 switch piece.kind {
                 case .preface:
-                    sheet.heading("Preface", from: .client, detail: "it opens every HTTP/2 connection", term: "connection preface")
+                    sheet.heading(
+                        "Preface", from: .client, detail: "it opens every HTTP/2 connection", term: "connection preface"
+                    )
                     sheet.add("magic", bytes, from: .client, term: "connection preface")
                 case .http2Frame: addHTTP2(bytes, piece)
                 case .http3Frame: addHTTP3(bytes, piece)
                 case .padding: add("padding", bytes, piece, Quantity.count(bytes.count, "byte"))
                 case .webSocketFrame: addWebSocket(bytes, piece)
                 case .gap where exchange[piece.sender]?.head.version.isText != true:
-                    sheet.remark("gap", .note("bytes of the \(piece.sender.name) are missing from the capture here"), term: "gap")
+                    sheet.remark(
+                        "gap", .note("bytes of the \(piece.sender.name) are missing from the capture here"), term: "gap"
+                    )
                 default: break
                 }
             }
@@ -55,8 +64,11 @@ final class FrameLabeller {
             (header.endsStream, isAcknowledgment ? "ACK" : "END_STREAM"), (header.endsHeaders, "END_HEADERS"),
             (header.isPadded, "PADDED"), (header.hasPriority, "PRIORITY"),
         ].filter(\.0).map(\.1)
-        sheet.heading(name, from: piece.sender, detail: header.stream == 0 ? "stream 0: the whole connection" : "stream \(header.stream)", term: term)
-        let summary = "length \(header.length), type \(bytes[3]), flags \(flags.isEmpty ? "none" : flags.joined(separator: " ")), stream \(header.stream)"
+        sheet.heading(
+            name, from: piece.sender,
+            detail: header.stream == 0 ? "stream 0: the whole connection" : "stream \(header.stream)", term: term)
+        let summary =
+            "length \(header.length), type \(bytes[3]), flags \(flags.isEmpty ? "none" : flags.joined(separator: " ")), stream \(header.stream)"
         add("frame header", bytes.upTo(FrameHeader.size), piece, summary, term: "frame")
 
         var payload = ByteReader(bytes.from(FrameHeader.size))
@@ -76,13 +88,17 @@ final class FrameLabeller {
         case .headers, .pushPromise, .continuation:
             if header.kind == .pushPromise { field("promised", 4) { "stream \($0.u32(0) & 0x7FFF_FFFF)" } }
             let fragment = payload.bytes(max(payload.rest.count - padding, 0))
-            addBlock(fragment, piece, isPromise: header.kind == .pushPromise, isLast: header.endsHeaders, coding: "HPACK")
+            addBlock(
+                fragment, piece, isPromise: header.kind == .pushPromise, isLast: header.endsHeaders, coding: "HPACK")
             field("padding", padding) { Quantity.count($0.count, "byte") }
         case .settings:
-            while !payload.isAtEnd { field("setting", 6) { "\(Self.settingNames[$0.u16(0)] ?? "number \($0.u16(0))") = \($0.u32(2))" } }
+            while !payload.isAtEnd {
+                field("setting", 6) { "\(Self.settingNames[$0.u16(0)] ?? "number \($0.u16(0))") = \($0.u32(2))" }
+            }
         case .windowUpdate: field("increment", 4) { "the peer may send \($0.u32(0) & 0x7FFF_FFFF) more bytes" }
         case .rstStream: field("error", 4) { FrameHeader.errorName($0.u32(0)) }
-        case .goAway: field("error", 8) { "\(FrameHeader.errorName($0.u32(4))), after stream \($0.u32(0) & 0x7FFF_FFFF)" }
+        case .goAway:
+            field("error", 8) { "\(FrameHeader.errorName($0.u32(4))), after stream \($0.u32(0) & 0x7FFF_FFFF)" }
         default: break
         }
         field("payload", .max) { Quantity.count($0.count, "byte") }
@@ -94,8 +110,12 @@ final class FrameLabeller {
         let name = type == 0 ? "DATA" : "HEADERS"
         let stream = exchange.stream.map { $0 < 0 ? "push \(~$0)" : "QUIC stream \($0)" } ?? ""
         sheet.heading(name, from: piece.sender, detail: stream, term: name)
-        add("frame header", bytes.upTo(bytes.count - reader.rest.count), piece, "type \(type), length \(length); flags and streams are QUIC's job", term: "frame")
-        type == 0 ? addContent(of: piece, count: length) : addBlock(reader.rest, piece, isPromise: false, isLast: true, coding: "QPACK")
+        add(
+            "frame header", bytes.upTo(bytes.count - reader.rest.count), piece,
+            "type \(type), length \(length); flags and streams are QUIC's job", term: "frame")
+        type == 0
+            ? addContent(of: piece, count: length)
+            : addBlock(reader.rest, piece, isPromise: false, isLast: true, coding: "QPACK")
     }
 
     private func addContent(of piece: WirePiece, count: Int) {
@@ -108,11 +128,17 @@ final class FrameLabeller {
         let (size, owner) = ((block?.size ?? 0) + fragment.count, block?.owner ?? (isPromise ? .client : piece.sender))
         block = isLast ? nil : (size, owner)
         guard isLast, let fields = sections[owner].popFirst() else {
-            return add("header block", fragment, piece, "\(Quantity.count(fragment.count, "byte")) of \(coding)\(isLast ? "" : ", to be continued")", term: coding)
+            return add(
+                "header block", fragment, piece,
+                "\(Quantity.count(fragment.count, "byte")) of \(coding)\(isLast ? "" : ", to be continued")",
+                term: coding)
         }
         // As HTTP/1.1 would spell each: with a colon, a space, CR and LF.
         let text = fields.entries.reduce(0) { $0 + Int($1.name.count + $1.value.count) + 4 }
-        add("header block", fragment, piece, "\(Quantity.count(size, "byte")) of \(coding) for \(text) of text (\(size * 100 / max(text, 1))%)", term: coding)
+        add(
+            "header block", fragment, piece,
+            "\(Quantity.count(size, "byte")) of \(coding) for \(text) of text (\(size * 100 / max(text, 1))%)",
+            term: coding)
         for entry in fields.entries {
             let name = fields.text(entry.name)
             let line = Line(name, .key).adding(": ", .punctuation).adding(fields.text(entry.value))
@@ -128,13 +154,17 @@ final class FrameLabeller {
         let bits = [frame.isFinal ? "FIN" : "more fragments follow"] + (frame.isCompressed ? ["RSV1 (compressed)"] : [])
         add("flags", bytes.upTo(1), piece, "\(bits.joined(separator: ", ")), opcode \(frame.opcode)", term: term)
         let lengthEnd = frame.headerSize - (frame.mask == nil ? 0 : 4)
-        add("length", bytes.slice(1, lengthEnd - 1), piece, "\(frame.length), \(frame.mask == nil ? "not masked" : "masked")", term: term)
+        add(
+            "length", bytes.slice(1, lengthEnd - 1), piece,
+            "\(frame.length), \(frame.mask == nil ? "not masked" : "masked")", term: term)
         let key = bytes.slice(lengthEnd, frame.headerSize - lengthEnd)
         add("mask", key, piece, key.hex(separator: " "), term: "masking key")
         let sent = bytes.from(frame.headerSize)
         let plain = sent.enumerated().map { $1 ^ key[$0 % 4] }
         let rest = sent.count < frame.length ? "  the first \(sent.count) of \(frame.length) bytes" : ""
-        let text = frame.kind == .text && !frame.isCompressed ? String(decoding: plain, as: UTF8.self) : plain.prefix(16).hex(separator: " ")
+        let text =
+            frame.kind == .text && !frame.isCompressed
+            ? String(decoding: plain, as: UTF8.self) : plain.prefix(16).hex(separator: " ")
         let shown = frame.mask == nil ? text : sent.upTo(16).hex(separator: " ")
         sheet.add("payload", sent, from: piece.sender, term: term, as: Line(shown).adding(rest, .dim))
         if frame.mask != nil, !sent.isEmpty { sheet.remark("  unmasked", Line(text, .string), term: "masking key") }

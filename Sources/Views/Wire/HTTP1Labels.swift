@@ -13,11 +13,17 @@ extension WireSheet {
             }
             guard let message = exchange[side], message.head.version.isText else { continue }
             let head = message.head
-            heading(side == .client ? "Request" : "Response", from: side, detail: head.version.name, term: side == .client ? "request line" : "status line")
+            heading(
+                side == .client ? "Request" : "Response", from: side, detail: head.version.name,
+                term: side == .client ? "request line" : "status line")
             add(head, from: side)
-            remark("body ends", Line(bodyRule(of: head, from: side, request: exchange.request?.head), .keyword), term: "body")
+            remark(
+                "body ends", Line(bodyRule(of: head, from: side, request: exchange.request?.head), .keyword),
+                term: "body")
             addBody(of: message, from: side, pieces.filter { $0.sender == side })
-            if !message.isComplete { remark("", .note(exchange.isOpen ? "in progress" : "the message is not complete"), term: nil) }
+            if !message.isComplete {
+                remark("", .note(exchange.isOpen ? "in progress" : "the message is not complete"), term: nil)
+            }
         }
     }
 
@@ -70,10 +76,14 @@ extension WireSheet {
             piece.bytes.withView { bytes in
                 switch piece.kind {
                 case .chunkSize:
-                    let size = Int(bytes.prefix { $0.hexValue != nil }.map { String(Unicode.Scalar($0)) }.joined(), radix: 16) ?? 0
+                    let size =
+                        Int(bytes.prefix { $0.hexValue != nil }.map { String(Unicode.Scalar($0)) }.joined(), radix: 16)
+                        ?? 0
                     let meaning = size == 0 ? "no more chunks" : "hex for \(Quantity.count(size, "byte"))"
                     let text = Line(spelling: bytes).adding("  " + meaning, .dim)
-                    add(size == 0 ? "last chunk" : "chunk size", bytes, from: side, term: size == 0 ? "last chunk" : "chunk", as: text)
+                    add(
+                        size == 0 ? "last chunk" : "chunk size", bytes, from: side,
+                        term: size == 0 ? "last chunk" : "chunk", as: text)
                 case .chunkEnd: add("chunk end", bytes, from: side, term: "chunk")
                 case .trailers: addFieldLines(bytes, label: "trailer", from: side)
                 default: remark("gap", .note("bytes are missing from the capture here"), term: "gap")
@@ -85,7 +95,9 @@ extension WireSheet {
 
     /// RFC 9112, 6.3, in its order.
     private func bodyRule(of head: Head, from side: Side, request: Head?) -> String {
-        if head.version == .http09 { return side == .client ? "HTTP/0.9 has no request body" : "at the close: HTTP/0.9 has only a body" }
+        if head.version == .http09 {
+            return side == .client ? "HTTP/0.9 has no request body" : "at the close: HTTP/0.9 has only a body"
+        }
         if side == .server {
             let ignored = head.fields["content-length"] == nil ? "" : ", whatever Content-Length says"
             if request?.hasMethod("HEAD") == true { return "at once: the answer to HEAD has no body" + ignored }
@@ -99,9 +111,12 @@ extension WireSheet {
         }
         let hasLength = head.fields["content-length"] != nil
         switch BodyFramer(parsed, from: side) {
-        case .chunkSize: return "at a chunk of size 0: Transfer-Encoding is chunked" + (hasLength ? ", which overrides Content-Length" : "")
+        case .chunkSize:
+            return "at a chunk of size 0: Transfer-Encoding is chunked"
+                + (hasLength ? ", which overrides Content-Length" : "")
         case .fixed(let length): return "after \(Quantity.count(length, "byte")): Content-Length says so"
-        case .finished: return hasLength ? "at once: Content-Length is 0" : "at once: a request with no length has no body"
+        case .finished:
+            return hasLength ? "at once: Content-Length is 0" : "at once: a request with no length has no body"
         case .untilClose: return "at the close: there is no \(hasLength ? "usable " : "")Content-Length and no chunking"
         default: return "nowhere: its length cannot be told"
         }

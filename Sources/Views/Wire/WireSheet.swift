@@ -22,13 +22,17 @@ package final class WireSheet: Document {
     package init(_ exchange: Exchange, contentLimit: Int = 1024) {
         self.contentLimit = contentLimit
         guard let pieces = exchange.wire, exchange.request != nil || exchange.response != nil else {
-            let why = exchange.version == nil ? "this connection carried no HTTP that could be read" : "this row is masked, or comes from HAR"
+            let why =
+                exchange.version == nil
+                ? "this connection carried no HTTP that could be read" : "this row is masked, or comes from HAR"
             lines = [.note("no bytes to show: \(why)", .dim)]
             return
         }
         addHTTP1(exchange, pieces)
         FrameLabeller(exchange, sheet: self).add(pieces)
-        if pieces.count >= Limits.wirePieces { lines.append(.note("framing after the first \(Limits.wirePieces) pieces was not kept")) }
+        if pieces.count >= Limits.wirePieces {
+            lines.append(.note("framing after the first \(Limits.wirePieces) pieces was not kept"))
+        }
     }
 
     package func line(at index: Int) -> Line? { lines.indices.contains(index) ? lines[index] : nil }
@@ -41,7 +45,8 @@ package final class WireSheet: Document {
 
     /// Four rows of hex, in which the bytes of that line are marked. A remark stands for the bytes above it.
     package func hex(ofLine index: Int) -> [Line] {
-        let near = spans[index] ?? (max(index - 200, 0)..<max(index, 0)).reversed().lazy.compactMap { self.spans[$0] }.first
+        let near =
+            spans[index] ?? (max(index - 200, 0)..<max(index, 0)).reversed().lazy.compactMap { self.spans[$0] }.first
         guard let span = headings.contains(index) || near == nil ? spans[index + 1] : near else { return [] }
         return (0..<4).map { row in
             let offset = (span.range.lowerBound / 16 + row) * 16
@@ -54,7 +59,8 @@ package final class WireSheet: Document {
 
     func heading(_ title: String, from side: Side, detail: String, term: String) {
         headings.insert(lines.count)
-        var line = Line(title, .heading).adding("  from the \(side.name)" + (detail.isEmpty ? "" : ", " + detail), .dim).hanging(2)
+        var line = Line(title, .heading).adding("  from the \(side.name)" + (detail.isEmpty ? "" : ", " + detail), .dim)
+            .hanging(2)
         line.term = term
         lines.append(line)
     }
@@ -69,7 +75,9 @@ package final class WireSheet: Document {
 
     /// Without `text`, the bytes speak for themselves.
     func add(_ label: String, _ bytes: ByteView, from side: Side, term: String? = nil, as text: Line? = nil) {
-        if !bytes.isEmpty { add(label, Blob(bytes.array), from: side, term: term ?? label, as: text ?? Line(spelling: bytes)) }
+        if !bytes.isEmpty {
+            add(label, Blob(bytes.array), from: side, term: term ?? label, as: text ?? Line(spelling: bytes))
+        }
     }
 
     /// Text line by line, and anything else by its size.
@@ -88,7 +96,9 @@ package final class WireSheet: Document {
         guard offset < content.count else { return }
         let size = Quantity.count(content.count - offset, offset == 0 ? "byte" : "more byte")
         let kind = isText ? "" : codings.isEmpty ? " of binary data" : " of \(codings.joined(separator: ", ")) data"
-        add(offset == 0 ? label : "", content.slice(offset..<content.count), from: side, term: "body", as: Line(size + kind, .dim))
+        add(
+            offset == 0 ? label : "", content.slice(offset..<content.count), from: side, term: "body",
+            as: Line(size + kind, .dim))
     }
 
     private func add(_ label: String, _ bytes: Blob, from side: Side, term: String, as text: Line) {

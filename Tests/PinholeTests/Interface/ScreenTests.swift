@@ -43,7 +43,7 @@ struct ScreenTests {
              api.pcap  4 rows
               200 GET /日本語/…
             >!401 GET /users/2
-            ─1─[2 Response]─3─5─
+            ─1─[2 Response]─3─4─
             401 Unauthorized
               HTTP/1.1         ↓
             ─ Body, pretty ─────

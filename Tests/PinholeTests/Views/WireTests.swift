@@ -28,7 +28,8 @@ import Views
     }
 
     @Test(arguments: [
-        "h1-chunked", "h1-content-codings", "h1-forms-and-charsets", "h1-interim-and-bodyless", "h1-methods", "h1-nginx-ipv6",
+        "h1-chunked", "h1-content-codings", "h1-forms-and-charsets", "h1-interim-and-bodyless", "h1-methods",
+        "h1-nginx-ipv6",
         "h1-old-style", "h1-pipelining", "h1-proxy", "h1-aborted", "h1-port-reuse",
     ])
     func labelsCoverEachByteOfHTTP1Once(name: String) throws {
@@ -37,8 +38,11 @@ import Views
         let rows = rows(segments.flatMap { $0.split(every: .random(in: 1...200, using: &random)) })
         for client in Set(rows.compactMap(\.connection.client)) {
             for side in Side.allCases {
-                let sent = segments.filter { (side == .client ? $0.source : $0.destination) == client }.flatMap(\.payload)
-                let covered = rows.filter { $0.connection.client == client }.flatMap { labelled(WireSheet($0.exchange), from: side) }
+                let sent = segments.filter { (side == .client ? $0.source : $0.destination) == client }.flatMap(
+                    \.payload)
+                let covered = rows.filter { $0.connection.client == client }.flatMap {
+                    labelled(WireSheet($0.exchange), from: side)
+                }
                 #expect(!sent.isEmpty || side == .server)
                 #expect(covered.elementsEqual(sent), "\(covered.count) of \(sent.count) bytes from the \(side.name)")
             }
@@ -48,7 +52,8 @@ import Views
     @Test func aChunkedExchangeReadsAsItWasSent() throws {
         var dialogue = Dialogue()
         dialogue.send(.client, get("/a"))
-        dialogue.send(.server, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nb\r\nhello world\r\n0\r\nSum: 1\r\n\r\n")
+        dialogue.send(
+            .server, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nb\r\nhello world\r\n0\r\nSum: 1\r\n\r\n")
         let sheet = WireSheet(try #require(rows(dialogue.segments).first).exchange)
         #expect(
             sheet.lines.map(\.text).joined(separator: "\n") == """
@@ -83,15 +88,26 @@ import Views
             for (line, span) in sheet.spans {
                 let sender = span.side == .client ? connection.client : connection.server
                 let sent = segments.filter { $0.source == sender }.flatMap(\.payload)
-                #expect(sent.withView { sent in sheet.bytes(from: span.side, in: span.range).withView { sent.find($0) } } != nil, "\(sheet.lines[line].text)")
+                #expect(
+                    sent.withView { sent in sheet.bytes(from: span.side, in: span.range).withView { sent.find($0) } }
+                        != nil, "\(sheet.lines[line].text)")
             }
         }
     }
 
     @Test(arguments: [
-        ("h2c-push-and-padding.pcap", ["PRI * HTTP/2.0", "PUSH_PROMISE  from the server, stream", "PADDED", ":status: 200", "of HPACK for"]),
-        ("h3-simple.pcap --keylog h3-simple.keys", ["HEADERS  from the client, QUIC stream 0", ":method: GET", "of QPACK for", "DATA  from the server"]),
-        ("ws-plain.pcap", ["another protocol follows a 101", "WebSocket frame  from the client, text", "\nmask ", "  unmasked"]),
+        (
+            "h2c-push-and-padding.pcap",
+            ["PRI * HTTP/2.0", "PUSH_PROMISE  from the server, stream", "PADDED", ":status: 200", "of HPACK for"]
+        ),
+        (
+            "h3-simple.pcap --keylog h3-simple.keys",
+            ["HEADERS  from the client, QUIC stream 0", ":method: GET", "of QPACK for", "DATA  from the server"]
+        ),
+        (
+            "ws-plain.pcap",
+            ["another protocol follows a 101", "WebSocket frame  from the client, text", "\nmask ", "  unmasked"]
+        ),
     ])
     func dumpShowsFrames(source: String, texts: [String]) throws {
         let output = try shell("$PINHOLE dump \(source) --format wire").output
