@@ -23,7 +23,7 @@ let libraries: [Target] = [
     .target(name: "Filter", dependencies: ["Model", "HTTP", "CPCRE2"]),
     .target(name: "Store", dependencies: ["Model", "HTTP", "Filter"]),
     .target(name: "Screen", dependencies: ["Bytes", "Platform"]),
-    .target(name: "Views", dependencies: ["Model", "HTTP", "Trust", "Screen", "Markup", "CImage"]),
+    .target(name: "Views", dependencies: ["Model", "HTTP", "TLS", "Trust", "Screen", "Markup", "CImage"]),
     .target(name: "Interface", dependencies: ["Store", "Views", "Export", "Screen"]),
     .target(name: "Terminal", dependencies: ["Screen", "CNcurses"]),
 ]

@@ -15,7 +15,7 @@ package final class Detail {
     }
 
     /// Of the screen, which decides whether two chains fit side by side.
-    var width = 80 { didSet { if width != oldValue { stale.formUnion([.tls, .timing]) } } }
+    var width = 80 { didSet { if width != oldValue { stale.formUnion([.tls, .timing, .handshake]) } } }
 
     init(_ exchange: Exchange, on connection: Connection, examiner: Examiner, bodyMode: BodyMode) {
         self.exchange = exchange
@@ -66,7 +66,8 @@ package final class Detail {
         case .body(let side): MessageView.body(of: side, exchange, mode: bodyMode)
         case .wire: WireSheet(exchange)
         case .wireBytes: LinesDocument((pane(.wire).document as? WireSheet)?.hex(ofLine: pane(.wire).cursorLine) ?? [])
-        case .handshake: LinesDocument([])
+        case .handshake:
+            HandshakeDocument(connection, judge: examiner.judge, width: width, after: panes[part]?.document)
         case .timing: TimingView.document(exchange, connection, width: width)
         case .tls:
             TLSView.document(

@@ -7,6 +7,7 @@ extension Action {
                 .enter, summary: "open the row: move into its body; on a redirect's Location, follow it",
                 hint: Hint(text: "open", rank: 20) { $0.focus == nil }
             ) {
+                if $0.focus == .handshake { return $0.openHandshakeLine() }
                 if $0.focus == nil { $0.focus = $0.mainPart } else { $0.followRedirect() }
             },
             Action(.tab, summary: "next pane", hint: Hint(text: "pane", rank: 40)) { $0.cycleFocus(by: 1) },

@@ -24,6 +24,7 @@ package struct TLSSession: Sendable {
     package var started: Timestamp
     /// When both sides had sent Finished.
     package var finished: Timestamp?
+    package var trace = HandshakeTrace()
 
     package init(started: Timestamp) { self.started = started }
 

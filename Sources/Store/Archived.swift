@@ -200,7 +200,46 @@ extension TLSSession: Archived {
         archive.field(&keyProblem)
         archive.field(&started)
         archive.field(&finished)
+        archive.field(&trace)
     }
+}
+
+extension HandshakeTrace: Archived {
+    static var blank: Self { Self() }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&steps)
+        archive.field(&isCut)
+        var (labels, values) = (Array(secrets.keys), Array(secrets.values))
+        archive.field(&labels)
+        archive.field(&values)
+        if archive.isReading { secrets = Dictionary(zip(labels, values)) { $1 } }
+        archive.bytes(&premaster)
+        archive.field(&labelPrefix)
+    }
+}
+
+extension HandshakeStep: Archived {
+    static var blank: Self { Self(.blank, from: .blank, at: .blank) }
+
+    mutating func transfer(_ archive: inout Archive) {
+        archive.field(&kind)
+        archive.field(&sender)
+        archive.field(&time)
+        archive.field(&protection)
+        archive.field(&size)
+        archive.bytes(&own)
+        archive.share(&shared)
+        archive.field(&offsets)
+    }
+}
+
+extension HandshakeStep.Kind: Archived {
+    static var blank: Self { .message }
+}
+
+extension HandshakeStep.Protection: Archived {
+    static var blank: Self { .clear }
 }
 
 extension TLSAlert: Archived {

@@ -83,9 +83,13 @@ final class TLSDecoder: StreamConsumer {
 
     /// Returns false to wait for a secret.
     private func read(_ record: Record, from side: Side, at time: Timestamp) -> Bool {
+        handshake.tracer?.protection = .clear
         if record.type == .changeCipherSpec, openers[side].epoch == nil || handshake.isTLS13 {
+            handshake.tracer?.note(.changeCipherSpec, record.fragment.array, from: side, at: time)
             changeCipherSpec(from: side, at: time)
         } else if record.type == .applicationData, side == .client, expectsEarlyData {
+            handshake.tracer?.protection = .early
+            handshake.tracer?.noteData(size: record.fragment.count, from: side, at: time)
             earlySize += record.bytes.count
             if earlySize <= Limits.headerSection { earlyRecords.append((record.bytes.array, time)) }
         } else if record.type == .applicationData || (openers[side].epoch != nil && !handshake.isTLS13) {
@@ -131,6 +135,9 @@ final class TLSDecoder: StreamConsumer {
             case .opened(let type, let content):
                 if !hasOpened { keyring.decryptedConnections += 1 }
                 hasOpened = true
+                if let tracer = handshake.tracer, let label = opener.epoch {
+                    tracer.noteOpened(by: label, in: keyring.log)
+                }
                 if conversation.unreadable[side] != nil { noteRecovery(of: side, at: time) }
                 dispatch(type, content, from: side, at: time)
             case .failed(let label, let isMissing):
@@ -171,6 +178,7 @@ final class TLSDecoder: StreamConsumer {
     private func noteUnreadable(_ record: Record, _ label: KeyLog.Label, from side: Side, at time: Timestamp) {
         let opener = openers[side]
         opener.skipRecord()
+        handshake.tracer?.noteUnreadable(size: record.fragment.count, from: side, at: time)
         if record.type == .applicationData {
             outcome.hasUnreadableData = true
             if outcome.hasSpoken[side] || opener.epoch == .earlyTraffic {
@@ -199,12 +207,15 @@ final class TLSDecoder: StreamConsumer {
         switch type {
         case .applicationData where !content.isEmpty:
             outcome.hasSpoken[side] = true
+            handshake.tracer?.noteData(size: content.count, from: side, at: time)
             plaintext.receive(content, from: side, at: time)
         case .handshake:
             handshake.receive(content, from: side, at: time) { changeKeys(after: $0, from: side) }
         case .changeCipherSpec:
+            handshake.tracer?.note(.changeCipherSpec, content.array, from: side, at: time)
             changeCipherSpec(from: side, at: time)
         case .alert where content.count == 2:
+            handshake.tracer?.note(.alert, content.array, from: side, at: time)
             readAlert(content, from: side, at: time)
         default:
             break

@@ -14,12 +14,19 @@ final class Handshake {
     private(set) var hasFinished = Sides(false)
     private(set) var problem: Problem?
     private var hasServerHelloDone = false
+    /// Of the message being read, for the tracer.
+    private var latestChain: [[UInt8]]?
     /// Present when the user gave a server's private key.
     var keyRecovery: KeyRecovery?
+    let tracer: HandshakeTracer?
 
     init(_ conversation: Conversation, at time: Timestamp) {
         self.conversation = conversation
+        tracer = HandshakeTracer(conversation)
+        // QUIC's second attempt goes on in the trace of the first.
+        let trace = conversation.connection.tls?.trace
         conversation.connection.tls = TLSSession(started: time)
+        if let trace { conversation.connection.tls?.trace = trace }
     }
 
     /// Drafts of 1.3 are numbered 0x7Fxx.
@@ -44,6 +51,8 @@ final class Handshake {
                     keyRecovery?.read(type, rest.upTo(4 + length), in: self)
                     onMessage(type)
                 }
+                tracer?.note(
+                    message: rest.upTo(4 + length), certificates: latestChain.take() ?? [], from: side, at: time)
                 rest = rest.from(4 + length)
             }
             return bytes.count - rest.count
@@ -131,6 +140,7 @@ final class Handshake {
             problem = Problem(.malformed, "the \(side.name)'s Certificate message cannot be read")
             return
         }
+        latestChain = chain
         if side == .server, conversation.connection.upstream?.isPassedThrough == false {
             conversation.connection.tls?.presentedChain = chain
         } else if !chain.isEmpty {

@@ -66,7 +66,7 @@ package struct Hello {
     package var isCompressed = false
     package var extensions: Extensions
 
-    init?(_ body: ByteView, from side: Side) {
+    package init?(_ body: ByteView, from side: Side) {
         var reader = ByteReader(body)
         legacyVersion = UInt16(reader.u16())
         random = reader.bytes(32).array

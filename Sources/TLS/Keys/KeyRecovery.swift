@@ -25,6 +25,7 @@ final class KeyRecovery {
             hasSeenKeyExchange = true
             let candidates = log.serverKeys.lazy.compactMap { $0.decrypt(message.from(6)) }
             guard let premaster = candidates.first(where: { $0.count == 48 }) else { return }
+            handshake.tracer?.note(premaster: premaster)
             let hash = handshake.prfHash
             let (label, seed) =
                 server.extensions.hasExtendedMasterSecret

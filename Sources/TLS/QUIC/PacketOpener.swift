@@ -89,10 +89,11 @@ package final class PacketOpener {
     }
 
     private func generation(of secret: [UInt8]) -> Generation? {
-        suite.cipher.map { algorithm, mode in
-            let aead = AEAD(algorithm, key: expand(secret, "key", count: algorithm.keySize), tagSize: mode.tagSize)
-            return Generation(secret: secret, aead: aead, iv: Nonce(expand(secret, "iv", count: 12)))
-        }
+        guard let (algorithm, mode) = suite.cipher,
+            let keys = RecordKeys(secret: secret, suite: suite, prefix: version.labelPrefix, schedule: schedule)
+        else { return nil }
+        return Generation(
+            secret: secret, aead: AEAD(algorithm, key: keys.key, tagSize: mode.tagSize), iv: Nonce(keys.iv))
     }
 
     private func expand(_ secret: [UInt8], _ label: String, count: Int) -> [UInt8] {

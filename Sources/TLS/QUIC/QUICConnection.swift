@@ -154,6 +154,11 @@ final class QUICConnection: KeyWaiter {
 
     /// Returns false if the packet has to wait.
     private func read(_ packet: QUICPacket, from side: Side, at time: Timestamp) -> Bool {
+        if packet.kind == .retry || packet.kind == .versionNegotiation, side == .server, handshake.serverHello == nil {
+            handshake.tracer?.protection = .clear
+            handshake.tracer?.note(
+                packet.kind == .retry ? .retry : .versionNegotiation, packet.bytes.array, from: side, at: time)
+        }
         switch packet.kind {
         case .versionNegotiation where side == .server && handshake.serverHello == nil && origins.count == 1:
             isVersionRefused = true
@@ -230,8 +235,9 @@ final class QUICConnection: KeyWaiter {
         if let opener = openers[level], open(packet, with: opener, from: side, at: time) {
             if !hasDecrypted { keyring.decryptedConnections += 1 }
             hasDecrypted = true
-        } else if openers[level]?.hasOpened != true, conversation.unreadable[side] == nil {
-            noteUnreadable(side, keyring.diagnose(label, for: random))
+        } else if openers[level]?.hasOpened != true {
+            handshake.tracer?.noteUnreadable(size: packet.bytes.count, from: side, at: time)
+            if conversation.unreadable[side] == nil { noteUnreadable(side, keyring.diagnose(label, for: random)) }
         }
         return true
     }
@@ -248,6 +254,13 @@ final class QUICConnection: KeyWaiter {
             opener.open(packet.bytes, numberOffset: numberOffset, expected: expected[side][space]) { number, frames in
                 expected[side][space] = max(expected[side][space], number + 1)
                 if space == 2, conversation.unreadable[side] != nil { conversation.unreadable[side] = nil }
+                if space == 0 {
+                    handshake.tracer?.protection = .initial
+                } else if let tracer = handshake.tracer {
+                    let label: KeyLog.Label =
+                        space == 1 ? .handshake(side) : packet.kind == .zeroRTT ? .earlyTraffic : .traffic(side)
+                    tracer.noteOpened(by: label, in: keyring.log, prefix: version.labelPrefix)
+                }
                 decoder.read(frames, of: packet.kind, number: number, from: side, at: time)
             }
         }

@@ -82,6 +82,7 @@ final class QUICDecoder {
                 conversation.fault = conversation.fault ?? Problem(.notHTTP, "the QUIC connection carries \(name)")
                 return
             }
+            if id & 2 == 0 { handshake.tracer?.noteData(size: bytes.count, from: side, at: time) }
             if offset == 0, id & 2 == 0 { streams[side.peer].expect(id) }
             streams[side].receive(bytes, on: id, offset: offset, isFinal: isFinal, packet: packet, at: time)
         case .resetStream(let id, let code, let finalSize):
@@ -102,6 +103,7 @@ final class QUICDecoder {
             // RFC 9001, 4.8.
             let alert = TLSAlert(sender: side, code: UInt8(code & 0xFF), time: time)
             conversation.connection.tls?.alert = alert
+            handshake.tracer?.note(.alert, [2, alert.code], from: side, at: time)
             conversation.fault = Problem(.tlsAlert, "the \(side.name) sent the alert \(alert.name)")
         } else if let name = isApplication ? application.errorName(code) : QUICFrame.transportErrorName(code) {
             let words = reason.isEmpty ? "" : ": " + reason.upTo(200).fieldText

@@ -90,29 +90,19 @@ final class RecordOpener {
         return secret.count == 48 ? makeProtection(masterSecret: secret, suite: suite) : nil
     }
 
-    /// RFC 5246, 6.3.
     private func makeProtection(masterSecret: [UInt8], suite: CipherSuite) -> (any RecordProtection)? {
         guard let (algorithm, mode) = suite.cipher, let hello = handshake.clientHello else { return nil }
-        let (macSize, ivSize) =
-            switch mode {
-            case .counter: (0, 4)
-            case .chaCha: (0, 12)
-            case .cbc(let mac): (mac.size, algorithm.blockSize)
-            }
-        var block = keyring.schedule.prf(
-            masterSecret, label: "key expansion", seed: serverRandom + hello.random,
-            count: 2 * (macSize + algorithm.keySize + ivSize), hash: handshake.prfHash)[...]
-        func next(_ size: Int) -> [UInt8] {
-            defer { block = block.dropFirst(2 * size) }
-            return Array(block.dropFirst(side == .client ? 0 : size).prefix(size))
-        }
-        let (macKey, key, iv) = (next(macSize), next(algorithm.keySize), next(ivSize))
+        guard
+            let keys = RecordKeys(
+                of: side, masterSecret: masterSecret, randoms: Sides(client: hello.random, server: serverRandom),
+                suite: suite, version: handshake.version, schedule: keyring.schedule)
+        else { return nil }
         if case .cbc(let hash) = mode {
             return CBCProtection(
-                CBC(algorithm, key: key), mac: keyring.schedule.mac(hash), macKey: macKey,
-                chainedIV: handshake.version <= 0x0301 ? iv : nil,
+                CBC(algorithm, key: keys.key), mac: keyring.schedule.mac(hash), macKey: keys.macKey,
+                chainedIV: handshake.version <= 0x0301 ? keys.iv : nil,
                 encryptsThenMACs: handshake.serverHello?.extensions.hasEncryptThenMAC == true)
         }
-        return TLS12Protection(AEAD(algorithm, key: key, tagSize: mode.tagSize), iv: iv)
+        return TLS12Protection(AEAD(algorithm, key: keys.key, tagSize: mode.tagSize), iv: keys.iv)
     }
 }

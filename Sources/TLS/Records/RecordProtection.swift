@@ -40,11 +40,12 @@ final class TLS13Protection: RecordProtection {
     private let iv: Nonce
 
     init?(secret: [UInt8], suite: CipherSuite, schedule: KeySchedule) {
-        guard let (algorithm, mode) = suite.cipher else { return nil }
+        guard let (algorithm, mode) = suite.cipher,
+            let keys = RecordKeys(secret: secret, suite: suite, schedule: schedule)
+        else { return nil }
         self.secret = secret
-        let key = schedule.expand(secret, label: "key", count: algorithm.keySize, hash: suite.hash)
-        aead = AEAD(algorithm, key: key, tagSize: mode.tagSize)
-        iv = Nonce(schedule.expand(secret, label: "iv", count: 12, hash: suite.hash))
+        aead = AEAD(algorithm, key: keys.key, tagSize: mode.tagSize)
+        iv = Nonce(keys.iv)
     }
 
     /// Padding is allowed but hardly ever used.

@@ -1,0 +1,82 @@
+import Model
+import Screen
+import Trust
+
+/// The Handshake tab: the ladder, the keys and the chain's check. No secret is in its lines until it is asked for.
+package final class HandshakeDocument: Document {
+    /// What Enter acts on.
+    package enum Target: Hashable {
+        case step(Int)
+        case secrets
+    }
+
+    private let connection: Connection
+    private let width: Int
+    private let chainLines: [Line]
+    private var rows: [(line: Line, target: Target?)] = []
+    package private(set) var opened: Set<Target>
+
+    /// What is open in `earlier` stays open.
+    package init(_ connection: Connection, judge: ChainJudge, width: Int = 80, after earlier: (any Document)? = nil) {
+        self.connection = connection
+        self.width = width
+        opened = (earlier as? HandshakeDocument)?.opened ?? []
+        chainLines = ChainCheck.lines(connection, judge: judge)
+        build()
+    }
+
+    package func line(at index: Int) -> Line? { rows.indices.contains(index) ? rows[index].line : nil }
+    package func lineCount() -> Int { rows.count }
+    package func target(at index: Int) -> Target? { rows.indices.contains(index) ? rows[index].target : nil }
+
+    /// Opens or closes a message, or shows or masks the secrets. Returns the first line of `target`.
+    @discardableResult package func toggle(_ target: Target) -> Int? {
+        opened.formSymmetricDifference([target])
+        build()
+        return rows.firstIndex { $0.target == target }
+    }
+
+    private func build() {
+        guard let tls = connection.tls, !tls.trace.steps.isEmpty else {
+            let why =
+                connection.tls != nil
+                ? "the capture holds none of its messages"
+                : connection.client == nil ? "a HAR file holds none" : "the client did not use TLS"
+            rows = [(Line("No handshake", .heading).adding("  " + why).explained(by: "TLS"), nil)]
+            return
+        }
+        let ladder = Ladder(tls, isQUIC: connection.isQUIC, width: width)
+        rows = ladder.heading.map { ($0, nil) }
+        var seen: Set<HandshakeStep.Protection> = [.clear]
+        for (index, step) in tls.trace.steps.enumerated() {
+            if seen.insert(step.protection).inserted { rows.append((ladder.threshold(step.protection), nil)) }
+            let contents = StepContents(step, in: connection)
+            rows.append((ladder.rung(step, contents), .step(index)))
+            if opened.contains(.step(index)) { rows += contents.lines.map { ($0, .step(index)) } }
+        }
+        if tls.trace.isCut { rows.append((Line("Only the first \(Limits.handshakeSteps) steps are kept.", .dim), nil)) }
+        let story = KeyStory(tls, isQUIC: connection.isQUIC, showsSecrets: opened.contains(.secrets))
+        rows += story.rows.map { ($0.line, $0.isSecret ? .secrets : nil) } + chainLines.map { ($0, nil) }
+    }
+}
+
+extension Line {
+    func explained(by term: String?) -> Line {
+        var line = self
+        line.term = term
+        return line
+    }
+
+    /// A label in a column of `column` characters, with the value wrapping beside it.
+    init(label: String, _ value: String, _ role: Role = .text, indent: Int = 2, column: Int) {
+        self.init(String(repeating: " ", count: indent) + label, .label)
+        append(String(repeating: " ", count: max(column - label.count, 1)))
+        append(value, role)
+        (hangingIndent, self.value) = (indent + column, value)
+    }
+}
+
+extension [UInt8] {
+    /// Hex that fits on a line: whole up to 16 bytes, else its start and the size.
+    var abridgedHex: String { count <= 16 ? hex() : "\(Array(prefix(12)).hex())… (\(count) bytes)" }
+}

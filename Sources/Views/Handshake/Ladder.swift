@@ -1,0 +1,70 @@
+import Model
+import Screen
+
+/// Draws steps as arrows between client and server, one row each from 80 columns. Doubled arrows are encrypted.
+struct Ladder {
+    private static let span = 36
+    private static let margin = String(repeating: " ", count: 8)
+
+    private let tls: TLSSession
+    private let isQUIC: Bool
+    private let noteWidth: Int
+
+    init(_ tls: TLSSession, isQUIC: Bool, width: Int) {
+        self.tls = tls
+        self.isQUIC = isQUIC
+        noteWidth = width - Self.span - 20
+    }
+
+    var heading: [Line] {
+        let name = (isQUIC ? "QUIC with " : "") + (tls.versionName.map(TLSView.protocolName) ?? "TLS")
+        let title = Line(name + (tls.isResumed ? ", resumed" : ""), .heading).adding("  " + (tls.cipher ?? "no answer"))
+        let gap = String(repeating: " ", count: Self.span - 10)
+        return [
+            title.explained(by: tls.isResumed ? "resumption" : isQUIC ? "QUIC" : "TLS"),
+            Line(Self.margin + "client" + gap + "server", .label).adding("  ═ encrypted; Enter opens", .dim),
+        ]
+    }
+
+    /// Stands before the first step under these keys.
+    func threshold(_ protection: HandshakeStep.Protection) -> Line {
+        let isFirst = tls.trace.steps.first(where: \.protection.isSecret)?.protection == protection
+        let (keys, term) =
+            switch protection {
+            case .clear, .initial: ("anyone can derive Initial keys", "QUIC")
+            case .early: ("early keys, from a past session", "resumption")
+            case .handshake: ("handshake keys", "traffic secret")
+            case .application: ("application keys", "traffic secret")
+            case .session where tls.isTLS13: ("keys that are not at hand", "key log")
+            case .session: ("per side, at ChangeCipherSpec", "master secret")
+            }
+        let words = isFirst ? " encryption starts " : protection == .initial ? " no secrecy yet " : " other keys "
+        let left = String(repeating: "·", count: (Self.span - words.count) / 2)
+        let right = String(repeating: "·", count: Self.span - words.count - left.count)
+        return Line(Self.margin + "│" + left, .dim).adding(words, isFirst ? .good : .dim).adding(right + "│", .dim)
+            .adding(clipped(keys, to: noteWidth + 7), .dim).explained(by: term)
+    }
+
+    func rung(_ step: HandshakeStep, _ contents: StepContents) -> Line {
+        let (stroke, role): (String, Role) = step.protection.isSecret ? ("═", .good) : ("─", .punctuation)
+        let name = contents.name.prefix(Self.span - 5)
+        let shaft = String(repeating: stroke, count: Self.span - name.count - 4)
+        let (left, right) = step.sender == .client ? (stroke, shaft + ">") : ("<" + shaft, stroke)
+        let isFailure = step.kind == .alert && step.own.last != 0
+        return Line(aligned(Quantity.duration(nanoseconds: step.time - tls.started)) + " │", .dim).adding(left, role)
+            .adding(" \(name) ", isFailure ? .bad : step.kind == .unreadable ? .warning : .key).adding(right, role)
+            .adding("│" + aligned(Quantity.size(step.size)), .dim).adding(clipped(contents.gist, to: noteWidth))
+            .explained(by: contents.term)
+    }
+
+    private func aligned(_ text: String) -> String { String(repeating: " ", count: max(7 - text.count, 0)) + text }
+
+    private func clipped(_ text: String, to room: Int) -> String {
+        guard room >= 8, !text.isEmpty else { return "" }
+        return "  " + (text.count > room ? text.prefix(room - 1) + "…" : text)
+    }
+}
+
+extension TLSSession {
+    var isTLS13: Bool { (version ?? 0) >= 0x0304 }
+}

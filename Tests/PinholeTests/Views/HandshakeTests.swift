@@ -1,0 +1,168 @@
+import Capture
+import Crypto
+import Interface
+import Model
+import Pipeline
+import Screen
+import Store
+import TLS
+import Testing
+import Trust
+import Views
+
+@Suite struct HandshakeTests {
+    private static let noRoots = ChainJudge(roots: TrustStore([], name: "no roots"))
+
+    /// The connections of a recorded capture, as they come back from the spool.
+    @discardableResult private func load(
+        _ name: String, into store: Store = Store(spool: Spool()), keepsWire: Bool = true, hasKeys: Bool = true
+    ) throws -> [Connection] {
+        var options = Recorder.Options(keepsBodies: true)
+        options.keepsWire = keepsWire
+        let pipeline = Pipeline(sink: store, options: options)
+        if hasKeys { (try? bytes(of: Paths.capture(name + ".keys")))?.withView(pipeline.keyring.add) }
+        let input = BufferedInput(try File(reading: Paths.capture(name + ".pcap")))
+        let reader = try openCapture(input.decompressed(name: name), name: name)
+        while let record = try reader.next() { pipeline.feed(record) }
+        pipeline.finish()
+        var seen: Set<Int> = []
+        return (0...store.status.rows).compactMap { store.detail($0)?.connection }
+            .filter { $0.tls != nil && seen.insert($0.id).inserted }
+    }
+
+    private func lines(_ connection: Connection, opening: [HandshakeDocument.Target] = []) -> [String] {
+        let document = HandshakeDocument(connection, judge: Self.noRoots)
+        for target in opening { document.toggle(target) }
+        return (0..<document.lineCount()).compactMap { document.line(at: $0)?.text }
+    }
+
+    private func value(_ label: String, in lines: some Sequence<String>) throws -> [UInt8] {
+        let word = try #require(lines.first { $0.hasPrefix(label) }?.split(separator: " ").last)
+        return try #require(String(word).withView { [UInt8](hex: $0) })
+    }
+
+    @Test(arguments: [
+        "tls12-aead", "tls10-cbc", "tls12-resumption", "tls13-suites", "tls13-hello-retry", "tls-client-certificate",
+        "tls13-resumption-and-0rtt", "tls-certificate-rejected", "h3-simple", "h3-retry", "h3-early-data",
+    ])
+    func laddersFitAndEveryMessageOpensWhole(name: String) throws {
+        let connections = try load(name)
+        #expect(!connections.isEmpty)
+        for connection in connections {
+            let trace = try #require(connection.tls?.trace)
+            let ladder = lines(connection).prefix { !$0.isEmpty }
+            #expect(ladder.count <= 21 && ladder.allSatisfy { $0.count <= 79 }, "\(ladder.joined(separator: "\n"))")
+            #expect(ladder.count { $0.contains("encryption starts") } == (trace.secrets.isEmpty ? 0 : 1))
+            for step in trace.steps where step.kind == .message {
+                #expect(step.bytes.count == step.size && step.bytes.withView { $0.u24(1) } == step.size - 4)
+            }
+            let text = lines(connection, opening: trace.steps.indices.map { .step($0) }).joined()
+            #expect(!text.contains("malformed"))
+            for secret in trace.secrets.values { #expect(!text.contains(secret.hex().prefix(12))) }
+        }
+    }
+
+    @Test func nothingIsKeptUnlessAskedFor() throws {
+        let trace = try #require(try load("tls13-suites", keepsWire: false).first?.tls?.trace)
+        #expect(trace.steps.isEmpty && trace.secrets.isEmpty)
+    }
+
+    @Test(arguments: ["tls12-aead", "tls13-suites", "h3-simple"])
+    func withoutKeysTheLadderSaysSo(name: String) throws {
+        let text = lines(try #require(try load(name, hasKeys: false).first)).joined(separator: "\n")
+        #expect(text.contains("ServerHello") && text.contains(" not decrypted ") && text.contains("Not unlocked"))
+    }
+
+    @Test(arguments: ["tls12-aead", "tls13-suites"])
+    func theKeysThatAreShownDecryptTheServersFirstRecord(name: String) throws {
+        let connection = try #require(try load(name).first { $0.tls?.cipher?.contains("GCM") == true })
+        let (tls, (segments, keyLog)) = (try #require(connection.tls), try recording(name + ".pcap"))
+        let shown = lines(connection, opening: [.secrets])
+        let logged = shown.filter { $0.hasPrefix("  CLIENT_") || $0.hasPrefix("  SERVER_") }
+        #expect(!logged.isEmpty && logged.allSatisfy { keyLog.lowercased().contains($0.dropFirst(2).lowercased()) })
+
+        var stream = segments.filter { $0.destination == connection.client }.flatMap(\.payload)
+        var records: [[UInt8]] = []
+        while stream.count >= 5, let size = stream.withView(Record.size), size <= stream.count {
+            records.append(Array(stream.prefix(size)))
+            stream.removeFirst(size)
+        }
+        let record = try #require(records.drop { $0[0] != 20 }.dropFirst().first)
+        let isTLS13 = tls.version == 0x0304
+        let part = shown.drop { isTLS13 && $0 != "For the server's handshake" }
+        let key = try value(isTLS13 ? "  key" : "server key", in: part)
+        let iv = try value(isTLS13 ? "  IV" : "server IV", in: part) + (isTLS13 ? [] : record[5..<13])
+        let header = isTLS13 ? Array(record.prefix(5)) : bigEndian(UInt64(0)) + [22, 3, 3, 0, 16]
+        let aead = AEAD(try #require(CipherAlgorithm(name: "AES-\(key.count * 8)-GCM")), key: key, tagSize: 16)
+        let output = UnsafeMutablePointer<UInt8>.allocate(capacity: record.count)
+        defer { output.deallocate() }
+        let plain = record.withView { record in
+            header.withView { aead.open(record.from(isTLS13 ? 5 : 13), nonce: Nonce(iv), associated: $0, into: output) }
+        }
+        let step = try #require(tls.trace.steps.first { $0.sender == .server && $0.protection.isSecret })
+        #expect(plain?.starts(with: step.bytes) == true)
+    }
+
+    @Test func theHashOfEachLinkIsOpenSSLs() throws {
+        let chain = try FixedChains.chain("leaf+inter")
+        let shown = ChainCheck.lines(FixedChains.connection(chain), judge: try FixedChains.judge("root")).map(\.text)
+        let folder = try Scratch()
+        for der in chain {
+            try folder.write("c.der", der)
+            let script = "openssl asn1parse -inform der -in c.der -strparse 4 -noout -out tbs && openssl sha256 -r tbs"
+            let hash = try shell(script, in: folder.path).output.prefix(64)
+            #expect(shown.contains("  its SHA256  \(hash)") && shown.contains("  uncovers    \(hash)"))
+        }
+        #expect(shown.count { $0.hasPrefix("  matches") } == 2 && shown.contains("3. Public Root"))
+    }
+
+    @Test func aBrokenChainShowsWhereItBreaks() throws {
+        var chain = try FixedChains.chain("leaf+inter")
+        func text(_ chain: [[UInt8]]) throws -> String {
+            ChainCheck.lines(FixedChains.connection(chain), judge: try FixedChains.judge("root")).map(\.text).joined()
+        }
+        #expect(try text([chain[0]]).contains("unchecked"))
+        chain[0][chain[0].count - 1] ^= 1
+        #expect(try text(chain).contains("no match") && !text(chain).contains("matches"))
+    }
+
+    @Test(arguments: ["tls12-aead", "tls13-suites"])
+    func aMessageCutShortIsCalledMalformed(name: String) throws {
+        let original = try #require(try load(name).first)
+        var random = SeededRandom(7)
+        for _ in 0..<40 {
+            var connection = original
+            var steps = try #require(connection.tls?.trace.steps)
+            for index in steps.indices where steps[index].own.count > 4 {
+                steps[index].own[.random(in: 1..<steps[index].own.count, using: &random)] = 0xFF
+            }
+            steps[0].own = Array(steps[0].own.prefix(.random(in: 0..<38, using: &random)))
+            (steps[0].own, steps[0].size) = ([1] + steps[0].own.dropFirst(), max(steps[0].own.count, 1))
+            connection.tls?.trace.steps = steps
+            #expect(lines(connection, opening: steps.indices.map { .step($0) }).joined().contains("malformed"))
+        }
+    }
+
+    @Test func enterOpensMessagesAndShowsSecretsButNeverUnderMasking() throws {
+        let bench = try Bench(width: 80, height: 24)
+        let secret = try #require(try load("tls12-aead", into: bench.store).first?.tls?.trace.secrets.first?.value)
+        bench.frame()
+        bench.inspector.select(id: 1)
+        bench.type("6")
+        bench.press(.enter)
+        bench.type("+jj")
+        bench.press(.enter)
+        #expect(bench.screen.contains("cipher_suites"))
+        func enterOnTheSecret() throws {
+            let pane = try #require(bench.inspector.focusedPane)
+            pane.cursorLine = try #require(
+                (0..<pane.document.lineCount()).first { pane.document.line(at: $0)?.text.contains("•") == true })
+            bench.press(.enter)
+        }
+        try enterOnTheSecret()
+        #expect(bench.screen.contains(secret.hex().prefix(32)))
+        bench.type("*")
+        try enterOnTheSecret()
+        #expect(!bench.screen.contains(secret.hex().prefix(32)) && bench.screen.contains("secrets are masked"))
+    }
+}
