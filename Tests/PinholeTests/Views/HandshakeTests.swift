@@ -62,6 +62,26 @@ import Views
         }
     }
 
+    @Test func anEndlessHandshakeIsKeptWithinTheLimits() throws {
+        let segments = try recording("tls12-aead.pcap").segments
+        var dialogue = Dialogue()
+        dialogue.send(.client, try #require(segments.first { !$0.payload.isEmpty }).payload)
+        let record: [UInt8] = [22, 3, 3, 16, 4, 99, 0, 16, 0] + Array(repeating: 0, count: 4096)
+        for _ in 0..<60 { dialogue.send(.server, record) }
+        let collector = Collector()
+        var options = Recorder.Options()
+        options.keepsWire = true
+        collector.pipeline = Pipeline(sink: collector, options: options)
+        for segment in dialogue.segments { collector.feed(segment.packet, at: segment.time) }
+        collector.pipeline.finish()
+        let connection = try #require(collector.rows.first?.connection)
+        let steps = try #require(connection.tls?.trace.steps)
+        #expect(steps.count == Limits.handshakeSteps)
+        #expect(steps.reduce(0) { $0 + $1.own.count } <= Limits.handshakeBytes)
+        let text = lines(connection, opening: [.step(40)]).joined()
+        #expect(text.contains("not kept") && text.contains("Only the first 48 steps"))
+    }
+
     @Test func nothingIsKeptUnlessAskedFor() throws {
         let trace = try #require(try load("tls13-suites", keepsWire: false).first?.tls?.trace)
         #expect(trace.steps.isEmpty && trace.secrets.isEmpty)
