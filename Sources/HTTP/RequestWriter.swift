@@ -60,9 +60,14 @@ package final class HTTP2Writer: RequestWriter {
     deinit { nghttp2_session_del(session) }
 
     package func nextBytes() throws(Failure) -> [UInt8] {
+        // Frames go together, so that a small request is whole before the server can answer it.
+        var bytes: [UInt8] = []
         var start: UnsafePointer<UInt8>?
-        let count = try checked(nghttp2_session_mem_send(session, &start))
-        return ByteView(start, count: count).array
+        while bytes.count < 32 << 10, case let count = try checked(nghttp2_session_mem_send(session, &start)), count > 0
+        {
+            bytes.append(view: ByteView(start, count: count))
+        }
+        return bytes
     }
 
     package func receive(_ bytes: ByteView) throws(Failure) {

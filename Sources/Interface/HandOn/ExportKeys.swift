@@ -97,6 +97,7 @@ extension Inspector {
     }
 
     private func exportRows(as format: any RowFormat, name: String, remark: @escaping () -> String?) {
+        guard list.listing.progress == nil else { return say("the filter is still running", .bad) }
         let (ids, isMasking) = (list.listing.ids, isMasking)
         let label = "export \(Quantity.count(ids.count, isMasking ? "masked row" : "row"))"
         askForFile(label, name: name, remark: remark) { [store] output in

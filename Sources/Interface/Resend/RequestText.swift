@@ -37,6 +37,9 @@ struct RequestText {
             "# name@PATH for a file), :body file PATH, or :body captured.",
             "\(request.head.methodText) \(url.replacing(" ", with: "%20")) \(version)".escapingControls,
         ]
+        if !request.isComplete {
+            lines.insert("# Only \(Quantity.size(request.body.count)) of the body was captured.", at: 0)
+        }
         let isHostImplied = request.head.fields["host"] == AbsoluteURL(url)?.authority
         var headerBytes = self.headerBytes
         request.head.fields.without(["content-length", "transfer-encoding"] + (isHostImplied ? ["host"] : []))
