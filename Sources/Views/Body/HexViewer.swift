@@ -17,7 +17,7 @@ final class HexViewer: Viewer, Document {
         // Asking from a round offset keeps scrolling upwards within one window.
         let bytes = content.view(at: index / 256 * 4096, count: 4096).slice(index % 256 * 16, 16)
         guard !bytes.isEmpty else { return nil }
-        return Line(hex: bytes, at: index * 16)
+        return Line(hex: bytes, at: origin + index * 16)
     }
 
     func lineCount() -> Int { (content.count() + 15) / 16 }

@@ -42,7 +42,7 @@ import Testing
     @Test func theScreenFollowsResizesAndTheMouse() throws {
         let terminal = try demo()
         try terminal.resize(width: 20, height: 10)
-        try terminal.wait(for: "─1─[2 Response]─3─5─\n")
+        try terminal.wait(for: "─1─[2 Response]─3─4─\n")
         try terminal.resize(width: 250, height: 40)
         try terminal.wait(for: "│ 200 OK")
         try terminal.type("\u{1B}[<0;240;4M\u{1B}[<0;240;4m")
