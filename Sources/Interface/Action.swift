@@ -41,7 +41,7 @@ package struct Action: Sendable {
         ("Move", movement),
         ("Panes", panes),
         ("Find", find),
-        ("Read", json + [compare]),
+        ("Read", json + [compare, explain]),
         ("Copy", [copy, export, mask]),
         ("Act", resend + [workbench, passThrough, save]),
         ("View", view + [output, help]),

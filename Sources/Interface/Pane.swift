@@ -29,6 +29,9 @@ package final class Pane: Scrollable {
         }
     }
 
+    /// The row of the screen that the cursor is on.
+    var cursorY: Int { area.y + places(from: top).prefix(area.height).count { $0 < cursor } }
+
     func move(by rows: Int) {
         cursor = place(rows, from: clamped(cursor))
         reveal()

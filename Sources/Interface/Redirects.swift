@@ -51,7 +51,7 @@ extension Inspector {
     /// Does nothing unless the cursor is on a link, or on the `Location` above it.
     func followRedirect() {
         guard focus == .head(.server), let pane = focusedPane, let row = list.selectedID.flatMap(store.follower(of:)),
-            (0...1).contains(where: { pane.document.line(at: pane.cursorLine + $0) == row.redirectLink })
+            (0...1).contains(where: { pane.document.line(at: pane.cursorLine + $0)?.runs == row.redirectLink.runs })
         else { return }
         select(id: row.id)
     }

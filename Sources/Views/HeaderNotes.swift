@@ -6,8 +6,8 @@ import Screen
 /// Times are judged against the capture, never against today.
 struct HeaderNotes {
     let captured: Timestamp
-    private static let longestValue = 16 << 10
-    private static let mostItems = 64
+    static let longestValue = 16 << 10
+    static let mostItems = 64
 
     func lines(name: String, value: String) -> [Line] {
         guard value.utf8.count <= Self.longestValue else { return [] }
@@ -34,7 +34,7 @@ struct HeaderNotes {
             let colon = bytes.firstIndex(of: UInt8(ascii: ":"))
         else { return [] }
         return bytes.withView {
-            [note("user", $0.upTo(colon).fieldText), note("password", $0.from(colon + 1).fieldText)]
+            [note("user", $0.upTo(colon).fieldText), note("password", $0.from(colon + 1).fieldText), Myth.base64]
         }
     }
 
@@ -54,12 +54,19 @@ struct HeaderNotes {
         pair.name.isEmpty ? [] : [note(pair.name + " =", pair.value)] + tokens(in: pair.value)
     }
 
+    func deletes(cookie value: String) -> Bool { secondsLeft(pairs(value).dropFirst()).map { $0 <= 0 } ?? false }
+
     /// The last of each attribute counts, and Max-Age wins over Expires (RFC 6265, 5.3).
+    private func secondsLeft(_ pairs: ArraySlice<Pair>) -> Double? {
+        pairs.last { $0.name.lowercased() == "max-age" }.flatMap { Int($0.value) }.map(Double.init)
+            ?? pairs.last { $0.name.lowercased() == "expires" }.flatMap { cookieDate($0.value) }.map {
+                $0 - Double(captured.seconds)
+            }
+    }
+
     private func attributes(_ pairs: ArraySlice<Pair>) -> [Line] {
         func last(_ name: String) -> String? { pairs.last { $0.name.lowercased() == name }?.value }
-        let left =
-            last("max-age").flatMap { Int($0) }.map(Double.init)
-            ?? last("expires").flatMap(cookieDate).map { $0 - Double(captured.seconds) }
+        let left = secondsLeft(pairs)
         var facts = [left.map { $0 > 0 ? "kept for \(span($0))" : "deleted" } ?? "kept for the browser session"]
         facts.append(last("domain").flatMap { $0.isEmpty ? nil : "for \($0) and its subdomains" } ?? "this host only")
         if let path = last("path") { facts.append("under \(path)") }
@@ -98,7 +105,7 @@ struct HeaderNotes {
             title.value = String(word)
             let more = objects[1].count - Self.mostItems
             return [title] + objects[1].prefix(Self.mostItems).map(claim)
-                + (more > 0 ? [Line("      and \(more) more", .dim)] : [])
+                + (more > 0 ? [Line("      and \(more) more", .dim)] : []) + [Myth.base64]
         }
     }
 

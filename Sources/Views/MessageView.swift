@@ -16,6 +16,7 @@ package enum MessageView {
         if let head = exchange[side]?.head {
             first = side == .client ? requestLine(head, url: exchange.url(on: connection) ?? "") : statusLine(head)
             first.append("   " + head.version.name, .dim)
+            if side == .client { first.term = Explanation.term(forMethod: head.methodText) }
         }
         if let tls = connection.tls {
             let version = tls.versionName ?? ""
@@ -25,7 +26,10 @@ package enum MessageView {
         if let trustSummary { first.runs += Line("   ").runs + trustSummary.runs }
 
         var lines = [first.hanging(2)]
-        lines += exchange.problems.map { Line("! \($0.code.rawValue): ", .bad).adding($0.detail).hanging(2) }
+        lines += exchange.problems.map {
+            Line("! \($0.code.rawValue): ", .bad).adding($0.detail).hanging(2).explained(by: $0.code.rawValue)
+        }
+        lines += RuleNotes.notes(on: side, exchange, connection).map(\.line)
         for head in side == .server ? exchange.interim : [] {
             lines.append(statusLine(head).adding("   interim response", .dim))
             lines += fieldLines(head.fields, indent: "  ")
@@ -36,8 +40,12 @@ package enum MessageView {
                 name.lowercased() == "location" && redirect != nil
                     ? [redirect].compactMap { $0 } : notes.lines(name: name, value: value)
             }
-            lines += FormViewer.query(of: message.head)
-            if !message.trailers.isEmpty { lines += [Line("Trailers", .heading)] + fieldLines(message.trailers) }
+            lines += FormViewer.query(of: message.head).map { $0.explained(by: "query") }
+            lines += message.head.targetText.withView(Myth.percentEncoding)
+            lines += message.formStart?.withView(Myth.percentEncoding) ?? []
+            if !message.trailers.isEmpty {
+                lines += [Line("Trailers", .heading).explained(by: "trailer")] + fieldLines(message.trailers)
+            }
         }
         return LinesDocument(lines)
     }
@@ -98,7 +106,8 @@ package enum MessageView {
         guard head.status != 0 else { return Line("Unknown status", .dim) }
         let reason = head.reason.isEmpty ? ReasonPhrase.standard[head.status] : head.reasonText
         let role: Role = head.status >= 400 ? .bad : head.status >= 300 ? .warning : head.status >= 200 ? .good : .text
-        return Line("\(head.status)" + (reason.map { " " + $0 } ?? ""), role)
+        return Line("\(head.status)" + (reason.map { " " + $0 } ?? ""), role).explained(
+            by: Explanation.term(forStatus: head.status))
     }
 
     private static func fieldLines(
@@ -107,7 +116,8 @@ package enum MessageView {
         fields.pairs.flatMap { name, value in
             var line = Line(indent + name, .key).adding(": ", .punctuation).adding(value).hanging(indent.count + 2)
             line.value = value
-            return [line] + notes(name, value)
+            let term = Explanation.term(forField: name)
+            return ([line] + notes(name, value)).map { $0.explained(by: $0.term ?? term) }
         }
     }
 }

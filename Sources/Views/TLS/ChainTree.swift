@@ -7,7 +7,11 @@ import Trust
 enum ChainTree {
     /// Without a path, the certificates are listed as they were sent.
     static func lines(_ title: String, sent: [[UInt8]], path: CertificationPath?) -> [Line] {
-        var lines = [Line(), Line(title, .heading).adding("  \(Quantity.count(sent.count, "certificate")) sent", .dim)]
+        var lines = [
+            Line(),
+            Line(title, .heading).adding("  \(Quantity.count(sent.count, "certificate")) sent", .dim).explained(
+                by: "certificate chain"),
+        ]
         let parsed = sent.prefix(Limits.chainLength).map(Certificate.parse)
         let onPath = path?.certificates ?? []
         for (depth, certificate) in onPath.enumerated() {
@@ -42,6 +46,7 @@ enum ChainTree {
     private static func node(_ name: String, notes: String, depth: Int = 0, role: Role) -> Line {
         let branch = depth == 0 ? "" : String(repeating: " ", count: margin(depth) - 2) + "└ "
         return Line(branch, .punctuation).adding(name, role).adding("  " + notes, .dim).hanging(margin(depth) + 2)
+            .explained(by: "certificate chain")
     }
 
     private static func entry(_ certificate: Certificate, notes: String, depth: Int) -> [Line] {

@@ -25,6 +25,6 @@ enum MutualTLS {
         for (label, names) in [("Keys", request.keyTypes), ("Signing", request.algorithms)] where !names.isEmpty {
             lines.append(TLSView.field(label, names.joined(separator: ", ")))
         }
-        return lines + tree
+        return lines.map { $0.explained(by: "mutual TLS") } + tree
     }
 }

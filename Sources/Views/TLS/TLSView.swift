@@ -47,7 +47,10 @@ package enum TLSView {
             lines.append(absence(in: tls, chainRow: findings.chainRow))
         }
         lines += evidence(exchange, connection) + session(tls) + transport + MutualTLS.lines(tls)
-        if let verdict { lines += ChainTree.lines("Server's chain", sent: tls.chains.server, path: verdict.path) }
+        if let verdict {
+            let tree = ChainTree.lines("Server's chain", sent: tls.chains.server, path: verdict.path)
+            lines += tree.prefix(2) + Myth.certificateKey(in: tls) + tree.dropFirst(2)
+        }
         return LinesDocument(lines)
     }
 
@@ -62,8 +65,15 @@ package enum TLSView {
     /// A label in a column of its own, with the value wrapping beside it.
     package static func field(_ label: String, _ value: String, _ role: Role = .text, indent: Int = 0) -> Line {
         let column = String(repeating: " ", count: indent) + padded(label)
-        return Line(column, .label).adding(value, role).hanging(column.count)
+        return Line(column, .label).adding(value, role).hanging(column.count).explained(by: terms[label])
     }
+
+    private static let terms = [
+        "Version": "TLS", "Cipher": "cipher suite", "SNI": "server_name",
+        "ALPN": "application_layer_protocol_negotiation",
+        "Keys": "key log", "Subject": "Certificate", "Issuer": "certificate chain", "Valid": "Certificate",
+        "Names": "host", "Key": "signature", "SHA-256": "fingerprint", "SPKI pin": "SPKI pin",
+    ]
 
     static func padded(_ label: String) -> String {
         label + String(repeating: " ", count: max(9 - label.count, 1))
@@ -88,7 +98,8 @@ package enum TLSView {
             } else {
                 "the capture holds no certificate from the server"
             }
-        return Line("No chain", .warning).adding("  " + why).hanging(2)
+        return Line("No chain", .warning).adding("  " + why).hanging(2).explained(
+            by: tls.isResumed ? "resumption" : "certificate chain")
     }
 
     private static let handshakeProblems: [Problem.Code] = [
@@ -101,12 +112,14 @@ package enum TLSView {
         var problems = exchange.problems.filter { isBare || handshakeProblems.contains($0.code) }
         let isPassedThrough = connection.upstream?.isPassedThrough == true
         if isPassedThrough { problems.removeAll { $0.code == .noKey } }
-        var lines = problems.map { field("Problem", "\($0.code.rawValue): \($0.detail)", .bad) }
+        var lines = problems.map {
+            field("Problem", "\($0.code.rawValue): \($0.detail)", .bad).explained(by: $0.code.rawValue)
+        }
         guard let tls = connection.tls else { return lines }
         if let alert = tls.alert {
             let delay = Quantity.duration(nanoseconds: alert.time - tls.started)
             let text = "\(alert.name) (\(alert.code)) from the \(alert.sender.name), \(delay) after the ClientHello"
-            lines.append(field("Alert", text, .bad))
+            lines.append(field("Alert", text, .bad).explained(by: alert.name))
         }
         if let keyProblem = tls.keyProblem, !isPassedThrough, !problems.contains(where: { $0.detail == keyProblem }) {
             lines.append(field("Keys", keyProblem, .warning))

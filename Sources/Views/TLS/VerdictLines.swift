@@ -12,7 +12,7 @@ package enum VerdictLines {
             let words = verdict.isAccepted ? "Chain trusted" : "Chain rejected: \(verdict.reason.rawValue)"
             headline = Line(words, verdict.isAccepted ? .good : .bad).adding("  by OpenSSL's rules, at \(time)", .dim)
         }
-        return [headline.hanging(2)] + steps(of: verdict) + advice(of: verdict)
+        return [headline.hanging(2).explained(by: verdict.reason.rawValue)] + steps(of: verdict) + advice(of: verdict)
     }
 
     package static func outcome(_ verdict: Verdict, by name: String) -> Line {
@@ -21,7 +21,9 @@ package enum VerdictLines {
     }
 
     package static func steps(of verdict: Verdict) -> [Line] {
-        verdict.steps.map { step($0.name, $0.result, $0.detail) }
+        verdict.steps.map {
+            step($0.name, $0.result, $0.detail).explained(by: $0.faults.first?.reason.rawValue ?? $0.name)
+        }
     }
 
     /// The names of the steps that pass or are skipped, and the others in full.

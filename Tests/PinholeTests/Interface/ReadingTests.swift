@@ -110,10 +110,12 @@ import Views
             ])
         let document = MessageView.head(of: .server, shown, connection, trustSummary: nil)
         let lines = (0..<document.lineCount()).compactMap(document.line(at:))
+        let myth = "  · Base64 is not encryption: anyone can decode this, with no key"
         #expect(
             lines.map(\.text).filter { $0.hasPrefix(" ") } == [
-                "  · user u", "  · password p:q", "  · JWT HS256, signature not checked, expired 5 min before capture",
-                "      sub: \"7\"", "      exp: 1699999700  2023-11-14T22:08:20Z", "  · a = 1", "  · b = x=y",
+                "  · user u", "  · password p:q", myth,
+                "  · JWT HS256, signature not checked, expired 5 min before capture",
+                "      sub: \"7\"", "      exp: 1699999700  2023-11-14T22:08:20Z", myth, "  · a = 1", "  · b = x=y",
                 "  · s = 1",
                 "  · kept for 3 days, this host only, under /, HTTPS only", "  · s = ",
                 "  · deleted, for api.test and its subdomains",

@@ -25,12 +25,12 @@ struct ScreenTests {
               4  200 GET api.test  /users/4                  json       2 B  0.0 ms
             ─ 1 Request ─[2 Response]─ 3 TLS ─ 4 Wire ─ 5 Timing ─ 6 Handshake ─────
             401 Unauthorized   HTTP/1.1
-            Content-Type: application/json
+            note: 401 without WWW-Authenticate: no challenge says how to
+              authenticate (RFC 9110, 15.5.2)                                      ↓
             ─ Body, pretty ─────────────────────────────────────────────────────────
             {
               "error": "expired"
             }
-
              ] next failure  Enter open  Tab pane  + zoom  v view  q quit  ? help
             """#
         #expect(bench.screen == expected)

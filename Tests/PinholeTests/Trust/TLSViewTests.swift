@@ -33,6 +33,7 @@ import Views
               pass  cipher    TLS_AES_128_GCM_SHA256
 
             Server's chain  2 certificates sent
+              · in TLS 1.3 the certificate's key only signs: no secret is encrypted with it
             api.example.com  leaf
               Subject  O=Pinhole Test, CN=api.example.com
               Issuer   O=Pinhole Test, CN=Issuing CA 1

@@ -1,0 +1,94 @@
+import Model
+import Screen
+
+/// What `i` and `pinhole explain` say: a glossary entry, and what the value at hand means.
+package enum Explanation {
+    /// For a term, a status or a whole header line, as typed. Nil if the glossary has nothing on it.
+    package static func lines(for text: String) -> [Line]? {
+        let text = text.withView { $0.trimmed.string }
+        let matches = Glossary.builtIn.matches(text)
+        if !matches.isEmpty { return paragraphs(matches.map { lines($0) }) }
+        if let colon = text.dropFirst().firstIndex(of: ":"),
+            let entry = Glossary.builtIn.entry(String(text[..<colon]), in: "headers")
+        {
+            let value = String(text[colon...].dropFirst()).withView { $0.trimmed.string }
+            return lines(entry, here: FieldMeaning.sentences(name: entry.title, value: value))
+        }
+        let code = text.prefix { $0 != " " }
+        return code.count == 3 ? Int(code).flatMap { status($0, in: nil) } : nil
+    }
+
+    /// For a line of a pane that shows `exchange`.
+    package static func lines(for line: Line, in exchange: Exchange) -> [Line]? {
+        guard let term = line.term else { return nil }
+        if let code = Int(term) { return status(code, in: exchange) }
+        let sections = [exchange.request, exchange.response].flatMap { [$0?.head.fields, $0?.trailers] }
+        let named = (sections.compactMap { $0 } + exchange.interim.map(\.fields)).flatMap(\.pairs).filter {
+            $0.name.lowercased() == term.lowercased()
+        }
+        guard !named.isEmpty else { return Glossary.builtIn[term].map { lines($0) } }
+        let field = named.first { $0.value == line.value } ?? named.first { line.text.contains(": " + $0.value) }
+        let meaning = field.map { FieldMeaning.sentences(name: $0.name, value: $0.value) } ?? []
+        let entry = field == nil ? Glossary.builtIn[term] : nil
+        return (entry ?? Glossary.builtIn[Self.term(forField: term)]).map { lines($0, here: meaning) }
+    }
+
+    /// For a whole row: its method, its status, and what went wrong.
+    package static func lines(for exchange: Exchange, on connection: Connection) -> [Line] {
+        let method = exchange.request.flatMap { Glossary.builtIn[term(forMethod: $0.head.methodText)] }
+        let troubles = exchange.problems.map(\.code.rawValue) + [connection.tls?.alert?.name].compactMap { $0 }
+        let answer = exchange.response.flatMap { status($0.head.status, in: exchange) }
+        let parts = [method.map { lines($0) }, answer] + troubles.map { Glossary.builtIn[$0].map { lines($0) } }
+        return paragraphs(parts.compactMap { $0 })
+    }
+
+    package static func term(forField name: String) -> String {
+        Glossary.builtIn.entry(name, in: "headers")?.title ?? "header field"
+    }
+
+    package static func term(forMethod name: String) -> String {
+        Glossary.builtIn.entry(name, in: "methods")?.title ?? "method"
+    }
+
+    package static func term(forBodyOf message: Message?) -> String {
+        let type = message?.head.mediaType ?? ""
+        return type == "application/x-www-form-urlencoded"
+            ? "form" : type.hasPrefix("multipart/") ? "multipart" : "body"
+    }
+
+    package static func term(forStatus code: Int) -> String {
+        (100..<600).contains(code) ? String(code) : "status code"
+    }
+
+    private static func status(_ code: Int, in exchange: Exchange?) -> [Line]? {
+        guard (100..<600).contains(code) else { return nil }
+        if let entry = Glossary.builtIn.entry(String(code), in: "statuses") {
+            let isThis = exchange?.response?.head.status == code
+            return lines(entry, here: isThis ? exchange.map(StatusCause.sentences) ?? [] : [])
+        }
+        let kind = ["an interim response", "a success", "a redirection", "a client error", "a server error"]
+        let text =
+            "\(code) is not a registered status, so its exact meaning is the server's own. Its first digit makes it "
+            + "\(kind[code / 100 - 1]), and a client that does not know it treats it as \(code / 100 * 100)."
+        return lines(
+            Glossary.Entry(topic: "statuses", title: "\(code)", aliases: [], reference: "RFC 9110, 15", text: text))
+    }
+
+    private static func lines(_ entry: Glossary.Entry, here: [String] = []) -> [Line] {
+        let phrase = entry.topic == "statuses" ? entry.aliases.prefix(1) : []
+        let title = Line(([entry.title] + phrase).joined(separator: " "), .heading)
+        return [title.adding("  " + entry.reference, .dim).hanging(2), Line(entry.text)]
+            + here.map { Line("  · ", .label).adding($0).hanging(4) }
+    }
+
+    private static func paragraphs(_ parts: [[Line]]) -> [Line] { Array(parts.joined(separator: [Line()])) }
+}
+
+extension Line {
+    /// The same line, for which `i` looks up `term`.
+    func explained(by term: String?) -> Line {
+        var line = self
+        line.term = term
+        return line
+    }
+}

@@ -1,0 +1,113 @@
+import Embedded
+import Platform
+
+/// The terms that pinhole explains, read from the files in Sources/Embedded/glossary.
+/// Names match without regard to case, and `-`, `_` and space are alike; among equals, the exact spelling wins.
+package struct Glossary: Sendable {
+    package struct Entry: Equatable, Sendable {
+        /// The file that holds it, such as `headers`.
+        package let topic: String
+        package let title: String
+        package let aliases: [String]
+        package let reference: String
+        package let text: String
+
+        var names: [String] { [title] + aliases }
+    }
+
+    package static let builtIn = Glossary(EmbeddedFile.all(in: ph_glossary_files()))
+
+    package let entries: [Entry]
+    private var index: [String: [Entry]] = [:]
+
+    private init(_ files: [EmbeddedFile]) {
+        entries = files.flatMap { file in
+            let lines = file.bytes.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
+            return lines.map { String(decoding: $0, as: UTF8.self) }.split(separator: "").compactMap {
+                Entry(lines: Array($0), topic: file.name)
+            }
+        }
+        for entry in entries {
+            for key in Set(entry.names.map(Self.key)) { index[key, default: []].append(entry) }
+        }
+    }
+
+    package subscript(term: String) -> Entry? { matches(term).first }
+
+    /// Every entry of this name, the best first.
+    package func matches(_ term: String) -> [Entry] {
+        let key = Self.key(term)
+        func rank(_ entry: Entry) -> Int {
+            entry.title == term ? 0 : Self.key(entry.title) == key ? 1 : 2
+        }
+        return index[key]?.sorted { rank($0) < rank($1) } ?? []
+    }
+
+    /// A name from the wire must not be taken for a term of another kind: `priority` is no frame there.
+    package func entry(_ name: String, in topic: String) -> Entry? {
+        matches(name).first { $0.topic == topic }
+    }
+
+    /// The names that are a few slips of the hand away from `term`, or hold it; the nearest first.
+    package func suggestions(for term: String) -> [String] {
+        let wanted = Array(Self.key(term).utf8)
+        guard (1...64).contains(wanted.count) else { return [] }
+        let tolerance = min(3, (wanted.count + 2) / 4)
+        let scored = entries.compactMap { entry in
+            entry.names.compactMap { name -> (score: Int, name: String)? in
+                let key = Array(Self.key(name).utf8)
+                if abs(key.count - wanted.count) <= tolerance, case let slips = Self.distance(wanted, key),
+                    slips <= tolerance
+                {
+                    return (slips, name)
+                }
+                let isPart = wanted.count > 2 && key.firstRange(of: wanted) != nil
+                return isPart ? (tolerance + key.count, name) : nil
+            }.min { $0 < $1 }
+        }
+        return scored.sorted { $0 < $1 }.prefix(5).map(\.name)
+    }
+
+    private static func key(_ name: String) -> String {
+        name.lowercased().split { $0 == "-" || $0 == "_" || $0.isWhitespace }.joined(separator: " ")
+    }
+
+    /// Insertions, deletions, replacements and swaps of neighbours.
+    private static func distance(_ a: [UInt8], _ b: [UInt8]) -> Int {
+        var (older, last) = ([Int](), Array(0...b.count))
+        for i in a.indices {
+            var row = [i + 1]
+            for j in b.indices {
+                var cost = min(last[j + 1] + 1, row[j] + 1, last[j] + (a[i] == b[j] ? 0 : 1))
+                if i > 0, j > 0, a[i] == b[j - 1], a[i - 1] == b[j] { cost = min(cost, older[j - 1] + 1) }
+                row.append(cost)
+            }
+            (older, last) = (last, row)
+        }
+        return last[b.count]
+    }
+}
+
+extension Glossary.Entry {
+    /// `= Title | alias`, `@ reference`, then the text.
+    fileprivate init?(lines: [String], topic: String) {
+        guard lines.count > 2, lines[0].hasPrefix("= "), lines[1].hasPrefix("@ ") else { return nil }
+        let names = lines[0].dropFirst(2).items(separator: "|")
+        guard let title = names.first else { return nil }
+        self.init(
+            topic: topic, title: title, aliases: Array(names.dropFirst()), reference: String(lines[1].dropFirst(2)),
+            text: lines.dropFirst(2).joined(separator: " "))
+    }
+}
+
+extension StringProtocol {
+    /// The parts between separators outside quotes, without the space around them, and none empty (RFC 9110, 5.6.1).
+    func items(separator: Character) -> [String] {
+        var isQuoted = false
+        let parts = split {
+            if $0 == "\"" { isQuoted.toggle() }
+            return $0 == separator && !isQuoted
+        }
+        return parts.map { String($0).withView { $0.trimmed.string } }.filter { !$0.isEmpty }
+    }
+}

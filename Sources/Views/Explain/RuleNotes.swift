@@ -1,0 +1,183 @@
+import HTTP
+import Model
+import Screen
+
+/// Notes on a message that breaks a rule or invites trouble. They rest only on what was captured: a header counts as
+/// missing only from a head that was seen whole, and framing is not judged in HAR, which does not record it.
+package struct RuleNotes {
+    package struct Note: Equatable {
+        package let text: String
+        package let reference: String
+        /// The glossary's term for it.
+        package let term: String
+
+        init(_ text: String, _ reference: String, term: String) {
+            (self.text, self.reference, self.term) = (text, reference, term)
+        }
+
+        var line: Line {
+            Line("note: ", .warning).adding(text).adding(" (\(reference))", .dim).hanging(2).explained(by: term)
+        }
+    }
+
+    private let side: Side
+    private let message: Message
+    private let exchange: Exchange
+    private let connection: Connection
+    private let url: String
+
+    package static func notes(on side: Side, _ exchange: Exchange, _ connection: Connection) -> [Note] {
+        guard let message = exchange[side] else { return [] }
+        let rules = RuleNotes(
+            side: side, message: message, exchange: exchange, connection: connection,
+            url: exchange.url(on: connection) ?? "")
+        return rules.framing + (side == .client ? rules.host + rules.credentials : rules.required + rules.cookies)
+    }
+
+    private var head: Head { message.head }
+    private var isFromWire: Bool { connection.client != nil }
+    private var isHeadWhole: Bool {
+        isFromWire ? message.isComplete || message.wireSize > 0 || exchange.problems.isEmpty : !head.fields.isEmpty
+    }
+
+    private func values(_ name: String) -> [String] {
+        head.fields.pairs.filter { $0.name.lowercased() == name }.map(\.value)
+    }
+
+    private var host: [Note] {
+        guard isFromWire, head.version == .http11, isHeadWhole, case let count = values("host").count, count != 1
+        else { return [] }
+        let found = count == 0 ? "no Host header" : "\(count) Host headers"
+        return [Note("\(found): HTTP/1.1 requires exactly one", "RFC 9112, 3.2", term: "Host")]
+    }
+
+    private var framing: [Note] {
+        let lengths = head.fields.list("content-length")
+        guard isFromWire, let first = lengths.first else { return [] }
+        if head.fields["transfer-encoding"] != nil {
+            let text = "both Content-Length and Transfer-Encoding: parsers that disagree on the end allow smuggling"
+            return [Note(text, "RFC 9112, 6.2 and 6.3", term: "Transfer-Encoding")]
+        }
+        func wrong(_ text: String, _ reference: String) -> [Note] { [Note(text, reference, term: "Content-Length")] }
+        guard first.utf8.allSatisfy(\.isDigit), let length = Int(first), lengths.allSatisfy({ Int($0) == length })
+        else {
+            return wrong("Content-Length is not one whole number", "RFC 9110, 8.6")
+        }
+        if head.status == 204 {
+            return length == 0 ? [] : wrong("a 204 has no body, yet Content-Length is \(length)", "RFC 9110, 8.6")
+        }
+        // The answer to HEAD, and a 304, give the length of a body that is not sent.
+        guard let request = exchange.request?.head, !request.method.isEmpty, !request.hasMethod("CONNECT"),
+            side == .client || !request.hasMethod("HEAD") && head.status != 304, length != message.wireSize,
+            !exchange.isOpen, exchange.problems.allSatisfy({ [.reset, .malformed, .noResponse].contains($0.code) })
+        else { return [] }
+        let (claim, size) = ("Content-Length is \(length), but", Quantity.count(message.wireSize, "byte"))
+        if head.version == .http2 || head.version == .http3 {
+            let reference = head.version == .http2 ? "RFC 9113, 8.1.1" : "RFC 9114, 4.1.2"
+            return message.isComplete ? wrong("\(claim) the body has \(size)", reference) : []
+        }
+        guard !message.isComplete, let closure = connection.closure, closure.side == side, !closure.isReset else {
+            return []
+        }
+        return wrong("\(claim) the \(side.name) closed after \(size)", "RFC 9112, 6.3")
+    }
+
+    private var required: [Note] {
+        func needs(_ name: String, _ consequence: String, _ section: String) -> [Note] {
+            guard isHeadWhole, values(name.lowercased()).isEmpty else { return [] }
+            return [Note("\(head.status) without \(name): \(consequence)", "RFC 9110, \(section)", term: name)]
+        }
+        switch head.status {
+        case 206 where head.mediaType != "multipart/byteranges":
+            return needs("Content-Range", "the client cannot tell which bytes these are", "15.3.7")
+        case 301, 302, 303, 307, 308:
+            return needs("Location", "the client has nowhere to go", "15.4.\(head.status - 299)")
+        case 401: return needs("WWW-Authenticate", "no challenge says how to authenticate", "15.5.2")
+        case 405: return needs("Allow", "the client is not told which methods work", "15.5.6")
+        case 407: return needs("Proxy-Authenticate", "no challenge says how to authenticate", "15.5.8")
+        default: return []
+        }
+    }
+
+    private var authority: Substring {
+        url.split(separator: "://", maxSplits: 1).dropFirst().first?.prefix { !"/?#".contains($0) } ?? ""
+    }
+
+    private static func isLoopback(_ address: IPAddress?) -> Bool {
+        address.map { $0.isV4 ? $0.bytes[0] == 127 : $0.high == 0 && $0.low == 1 } ?? false
+    }
+
+    /// It never leaves the machine. Through a proxy, only the URL tells where it goes.
+    private var isLocal: Bool {
+        let name = Authority(String(authority.split(separator: "@").last ?? "")).host.lowercased()
+        if name == "localhost" || name.hasSuffix(".localhost") || Self.isLoopback(IPAddress(name)) { return true }
+        let isProxied =
+            connection.tunnelTarget != nil || connection.upstream != nil
+            || exchange.request?.head.targetText.first?.isLetter == true
+        return !isProxied && Self.isLoopback(connection.server?.address)
+    }
+
+    private var isCleartext: Bool {
+        connection.tls == nil && (isFromWire || ["http:", "ws:"].contains(where: url.lowercased().hasPrefix))
+    }
+
+    private static let passwordNames: Set = ["password", "passwd", "pwd", "client_secret"]
+    private static let tokenNames: Set = ["access_token", "refresh_token", "api_key", "apikey"]
+
+    private static func secret(in form: some StringProtocol, among names: Set<String>) -> String? {
+        form.split(separator: "&").lazy.map { FieldMeaning.Directive(String($0)) }
+            .first { names.contains($0.name) && $0.value?.isEmpty == false }?.name
+    }
+
+    private var credentials: [Note] {
+        var notes: [Note] = []
+        let hops = [("Authorization", isLocal), ("Proxy-Authorization", Self.isLoopback(connection.server?.address))]
+        for (name, isLocal) in hops where isCleartext && !isLocal {
+            let scheme = values(name.lowercased()).first?.prefix { $0 != " " } ?? ""
+            if let reference = ["basic": "RFC 7617, 4", "bearer": "RFC 6750, 5.3"][scheme.lowercased()] {
+                let text = "\(scheme) credentials over cleartext: anyone on the path can read and reuse them"
+                notes.append(Note(text, reference, term: name))
+            }
+        }
+        if isCleartext, !isLocal, let form = message.formStart,
+            let name = Self.secret(in: form.withView(\.fieldText), among: Self.passwordNames)
+        {
+            notes.append(
+                Note(
+                    "the form sends \(name) over cleartext, for anyone on the path to read", "RFC 9110, 4.2.2",
+                    term: "TLS"))
+        }
+        if authority.contains("@") {
+            notes.append(
+                Note(
+                    "credentials in the URL, before the @: URLs end up in logs", "RFC 9110, 4.2.4",
+                    term: "request target"))
+        }
+        let query = url.drop { $0 != "?" }.dropFirst()
+        if let name = Self.secret(in: query, among: Self.passwordNames.union(Self.tokenNames)) {
+            notes.append(Note("\(name) in the URL: URLs end up in logs and histories", "RFC 9110, 17.9", term: "query"))
+        }
+        return notes
+    }
+
+    private var cookies: [Note] {
+        guard !(isCleartext && isLocal) else { return [] }
+        let names = values("set-cookie").compactMap { value -> Substring? in
+            let attributes = value.split(separator: ";").dropFirst().map { FieldMeaning.Directive(String($0)) }
+            let isDeleted = HeaderNotes(captured: exchange.started).deletes(cookie: value)
+            return isDeleted || attributes.contains { $0.name == "secure" }
+                ? nil : value.prefix { $0 != "=" }.prefix(40)
+        }
+        guard let first = names.first else { return [] }
+        let subject = names.count == 1 ? "cookie \(first) lacks" : "cookie \(first) and \(names.count - 1) more lack"
+        return [Note("\(subject) Secure, and so may travel over cleartext", "RFC 6265, 4.1.2.5", term: "Set-Cookie")]
+    }
+}
+
+extension Message {
+    /// The first bytes of a URL-encoded form; nil for any other body.
+    var formStart: [UInt8]? {
+        guard head.mediaType == "application/x-www-form-urlencoded" else { return nil }
+        return Content(of: self).bytes(limit: 4096).bytes
+    }
+}

@@ -1,0 +1,132 @@
+import Foundation
+import Model
+import Screen
+import Testing
+import Trust
+import Views
+
+@Suite struct ExplanationTests {
+    private let glossary = Glossary.builtIn
+
+    private func row(_ request: String, _ response: String) throws -> (exchange: Exchange, connection: Connection) {
+        var dialogue = Dialogue()
+        dialogue.send(.client, request)
+        dialogue.send(.server, response)
+        dialogue.close(first: .server)
+        return try #require(decode(dialogue.segments).rows.first)
+    }
+
+    private static func reply(_ status: Int, _ headers: String = "") -> String {
+        "HTTP/1.1 \(status) X\r\n\(headers)Content-Length: 0\r\n\r\n"
+    }
+
+    @Test func everyEntryParsesWithAReferenceAndSentences() throws {
+        let titles = try shell("cat *.txt | grep -c '^= '", in: Paths.root + "/Sources/Embedded/glossary")
+        #expect(titles.bytes == Array("\(glossary.entries.count)\n".utf8))
+        for entry in glossary.entries {
+            #expect(!entry.reference.isEmpty && entry.text.contains(/[.?]["')]? \S/), "\(entry.title)")
+        }
+    }
+
+    @Test func theRegistriesAreCovered() {
+        let terms =
+            ReasonPhrase.standard.keys.map(String.init) + TLSAlert.names.values
+            + Reason.allCases.map(\.rawValue)
+        #expect(terms.filter { glossary[$0] == nil } == [])
+        #expect(glossary.entries.count { $0.topic == "headers" } >= 100)
+    }
+
+    @Test func recordedTrafficIsExplainedAndGetsOnlyTheNotesItEarns() throws {
+        let judge = ChainJudge(roots: TrustStore([], name: "no roots"))
+        var (unexplained, noted, terms) = (Set<String>(), Set<String>(), Set<String>())
+        for name in try FileManager.default.contentsOfDirectory(atPath: Paths.captures)
+        where name.contains(".pcap") && !name.hasPrefix("file-") {
+            let (segments, keys) = try recording(name)
+            for (exchange, connection) in decode(segments, keys: keys).rows {
+                let heads = Side.allCases.map { MessageView.head(of: $0, exchange, connection, trustSummary: nil) }
+                for document in heads + [TLSView.document(exchange, connection, judge: judge)] {
+                    for line in (0..<document.lineCount()).compactMap(document.line) {
+                        if line.text.hasPrefix("note: ") { noted.insert("\(name) \(line.term ?? "")") }
+                        guard let term = line.term, terms.insert(term).inserted else { continue }
+                        if Explanation.lines(for: line, in: exchange) == nil { unexplained.insert(term) }
+                    }
+                }
+            }
+        }
+        #expect(terms.count > 50)
+        #expect(unexplained == [])
+        // One server sets cookies without Secure, and another gives a 204 a length.
+        #expect(noted == ["h1-methods.pcap Set-Cookie", "h1-interim-and-bodyless.pcap Content-Length"])
+    }
+
+    @Test(arguments: [
+        ("cache_control: max-age=120, private=\"a, b\"", "until it is 2 minutes old"),
+        ("Range: bytes=0-99, -5", "100 bytes, from 0 to 99"), ("Range: bytes=-5", "the last 5 bytes"),
+        ("Content-Range: bytes 5-5/10", "1 byte, from 5 to 5 inclusive, counting from 0; the whole has 10"),
+        ("Accept-Encoding: br;q=0.5, gzip, *;q=0", "gzip.\n  · Failing that: br.\n  · Refused: anything."),
+        ("Set-Cookie: a=b; Max-Age=0", "deleted at once"), ("Authorization: Basic YTpi", "not encryption"),
+        ("Strict-Transport-Security: max-age=86400; includeSubDomains", "For 1 day, the browser reaches this host and"),
+        ("499", "treats it as 400"),
+    ])
+    func valuesAreExplained(text: String, expected: String) throws {
+        #expect(try #require(Explanation.lines(for: text)).map(\.text).joined(separator: "\n").contains(expected))
+    }
+
+    @Test(arguments: ["bytes=9-1", "bytes=0-9223372036854775807", "bytes=--5", "bytes=-", "=", "\""])
+    func aBadRangeGetsNoGuess(value: String) { #expect(Explanation.lines(for: "Range: " + value)?.count == 2) }
+
+    @Test func aNotModifiedIsTracedToItsTag() throws {
+        let (exchange, connection) = try row(get("/", "If-None-Match: W/\"a\"\r\n"), Self.reply(304, "ETag: \"a\"\r\n"))
+        #expect(Explanation.lines(for: exchange, on: connection).last?.text.contains("ETag is still \"a\"") == true)
+    }
+
+    @Test(
+        arguments: [
+            ("GET / HTTP/1.1\r\n\r\n", ok(""), ["Host"]), ("GET / HTTP/1.0\r\n\r\n", ok(""), []),
+            (get("/"), reply(200, "Transfer-Encoding: chunked\r\n") + "0\r\n\r\n", ["Transfer-Encoding"]),
+            (get("/"), String(ok("abc").dropLast()), ["Content-Length"]),
+            ("HEAD / HTTP/1.1\r\nHost: a\r\n\r\n", String(ok("a").dropLast()), []),
+            (get("/"), "HTTP/1.1 304 X\r\nContent-Length: 9\r\n\r\n", []),
+            (get("/"), reply(401), ["WWW-Authenticate"]), (get("/"), reply(401, "WWW-Authenticate: Basic\r\n"), []),
+            (get("/"), reply(302), ["Location"]), (get("/"), reply(302, "location: /a\r\n"), []),
+            (get("/", "Authorization: Basic YTpi\r\n"), ok(""), ["Authorization"]),
+            ("GET / HTTP/1.1\r\nHost: localhost:80\r\nAuthorization: Basic YTpi\r\n\r\n", ok(""), []),
+            (get("/?a=1&password=x"), ok(""), ["query"]), (get("/a@b?q=password"), ok(""), []),
+            (get("http://u:p@a.test/"), ok(""), ["request target"]),
+            (get("/"), reply(200, "Set-Cookie: a=secure\r\n"), ["Set-Cookie"]),
+            (get("/"), reply(200, "Set-Cookie: a=b; SECURE\r\nSet-Cookie: c=; Max-Age=0\r\n"), []),
+        ] as [(String, String, [String])])
+    func notesMarkWhatBreaksARule(request: String, response: String, terms: [String]) throws {
+        let (exchange, connection) = try row(request, response)
+        #expect(Side.allCases.flatMap { RuleNotes.notes(on: $0, exchange, connection) }.map(\.term) == terms)
+    }
+
+    @Test func mythsArePutRightWhereTheyArise() throws {
+        let (exchange, connection) = try row(get("/a%20b", "Authorization: Basic YTpi\r\n"), ok(""))
+        let head = MessageView.head(of: .client, exchange, connection, trustSummary: nil)
+        let text = (0..<head.lineCount()).compactMap(head.line).map(\.text).joined()
+        #expect(text.contains("%20 is percent-encoding, not Base64") && text.contains("Base64 is not encryption"))
+    }
+
+    @Test func theCommandSuggestsNearMatches() throws {
+        let outcome = try pinhole("explain", "cache-contorl")
+        #expect(outcome.status == 2 && outcome.bytes.isEmpty)
+        #expect(outcome.errors.hasPrefix("pinhole: no explanation of \"cache-contorl\"; near matches: Cache-Control"))
+        #expect(try pinhole("explain", "404", "Not", "Found").bytes == pinhole("explain", "404").bytes)
+    }
+
+    @Test func theKeyExplainsWithoutHidingTheLine() throws {
+        let bench = try Bench(width: 80, height: 24)
+        bench.add(1)
+        bench.press("i")
+        #expect(bench.screen.contains("GET  RFC 9110") && bench.screen.contains("200 OK  RFC 9110"))
+        bench.press("q")
+        bench.inspector.focus = .head(.server)
+        bench.press("j", "i")
+        #expect(bench.screen.contains("Content-Type: application/json") && bench.screen.contains("The body is JSON"))
+        for size in [(1, 1), (20, 4), (3, 30)] {
+            bench.size = size
+            #expect(bench.lines.count == size.1)
+        }
+    }
+}
