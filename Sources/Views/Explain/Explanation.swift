@@ -83,12 +83,3 @@ package enum Explanation {
 
     private static func paragraphs(_ parts: [[Line]]) -> [Line] { Array(parts.joined(separator: [Line()])) }
 }
-
-extension Line {
-    /// The same line, for which `i` looks up `term`.
-    func explained(by term: String?) -> Line {
-        var line = self
-        line.term = term
-        return line
-    }
-}
