@@ -7,7 +7,7 @@ func system(_ name: String, pkgConfig: String? = nil) -> Target {
 
 let libraries: [Target] = [
     .target(name: "Bytes", dependencies: ["CSystem"]),
-    .target(name: "Embedded", exclude: ["demo", "glossary"]),
+    .target(name: "Embedded", exclude: ["demo", "glossary", "lessons"]),
     .target(name: "Platform", dependencies: ["Bytes", "CSystem", "Embedded"]),
     .target(name: "Model", dependencies: ["Bytes", "Platform"]),
     .target(name: "Compression", dependencies: ["Bytes", "CCompression"]),

@@ -37,6 +37,7 @@ package final class Inspector {
     let themes: ThemeLibrary
     private(set) var examiner: Examiner
     var isZoomed = false
+    var isInLesson = false
     var finding = Finding()
     var bodyMode = BodyMode.pretty { didSet { detail?.bodyMode = bodyMode } }
     /// The size of the last frame, and what a click on it would hit.

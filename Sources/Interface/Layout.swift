@@ -11,8 +11,8 @@ extension Inspector {
         return bounds.width >= Self.sideBySideWidth && pair.contains(tab) ? pair : [tab]
     }
 
-    package func draw(on grid: inout Grid) {
-        bounds = grid.bounds
+    package func draw(on grid: inout Grid, in area: Rect? = nil) {
+        bounds = area ?? grid.bounds
         targets = []
         var rest = bounds
         drawStatus(in: rest.takeTop(1), on: &grid)
@@ -35,7 +35,7 @@ extension Inspector {
 
     private func listHeight(of height: Int) -> Int {
         if isZoomed { return focus == nil ? height : 0 }
-        let share = max(1, height / 3)
+        let share = max(1, height / (isInLesson && focus != nil ? 6 : 3))
         return status.isLoading ? share : min(share, list.listing.count)
     }
 

@@ -12,7 +12,13 @@ package final class Pane: Scrollable {
     }
 
     /// Replacing it keeps the position, as far as the new one reaches.
-    package var document: any Document { didSet { wrapped = [:] } }
+    package var document: any Document { didSet { (wrapped, marked) = ([:], nil) } }
+    /// Setting it scrolls to what it marks, once the size of the pane is known.
+    var highlight: Highlight? { didSet { (wrapped, marked, seeksMarks) = ([:], nil, true) } }
+    private var marked: [Int: Line]?
+    private var seeksMarks = false
+    /// While the cursor rests where a highlight put it, its bar would only hide the mark.
+    private var rest: Place?
     private(set) var area = Rect(width: 80, height: 1)
     private var top = Place()
     private var cursor = Place()
@@ -72,16 +78,41 @@ package final class Pane: Scrollable {
     func draw(in area: Rect, on grid: inout Grid, showsCursor: Bool) {
         guard !area.isEmpty else { return }
         resize(to: area)
+        if seeksMarks { scrollToMarks() }
         cursor = clamped(cursor)
+        if cursor != rest { rest = nil }
         reveal()
         var text = area
         let gutter = text.takeRight(1)
         for (index, place) in places(from: top).prefix(area.height + 1).enumerated() {
-            grid.draw(rows(of: place.line)[place.row], in: text.row(index))
-            if showsCursor, place == cursor { grid.highlight(text.row(index), .selection) }
+            let row = rows(of: place.line)[place.row]
+            grid.draw(row, in: text.row(index))
+            if showsCursor, place == cursor, rest == nil { grid.highlight(text.row(index), .selection) }
             if index == area.height { grid.draw(Line("↓", .dim), in: gutter.row(index - 1)) }
             if index == 0, place != Place() { grid.draw(Line("↑", .dim), in: gutter) }
+            if markedLines[place.line] != nil, row.contains(where: { $0.style.role == .match }) {
+                var end = area.row(index)
+                _ = end.takeLeft(min(row.width + 1, area.width - 1))
+                grid.draw(Line(end.width > 2 ? "‹‹" : "‹", .heading), in: end)
+            }
         }
+    }
+
+    private var markedLines: [Int: Line] {
+        if marked == nil { marked = highlight?.find(in: document).lines }
+        return marked ?? [:]
+    }
+
+    /// Centres the marks, unless they show from the start of the document.
+    private func scrollToMarks() {
+        seeksMarks = false
+        guard let first = markedLines.keys.min(), let last = markedLines.keys.max() else { return }
+        (top, cursor) = (Place(), Place(line: first))
+        rest = cursor
+        let end = clamped(Place(line: last, row: .max))
+        guard place(area.height - 1, from: top) < end else { return }
+        let span = places(from: cursor).prefix(area.height).count { $0 <= end }
+        top = place(-(area.height - span) / 2, from: cursor)
     }
 
     func resize(to area: Rect) {
@@ -100,7 +131,7 @@ package final class Pane: Scrollable {
     private func rows(of line: Int) -> [[Cell]] {
         if let rows = wrapped[line] { return rows }
         if wrapped.count > 4 * area.height + 64 { wrapped = [:] }
-        let rows = document.line(at: line)?.wrapped(to: area.width - 1) ?? []
+        let rows = (markedLines[line] ?? document.line(at: line))?.wrapped(to: area.width - 1) ?? []
         wrapped[line] = rows
         return rows
     }

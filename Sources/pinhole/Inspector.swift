@@ -31,18 +31,20 @@ func inspect(
     let terminal = try Terminal()
     defer { terminal.suspend() }
     inspector.console = terminal
-    while !inspector.hasQuit {
-        store.wakeup.clear()
-        if command?.signal != nil { return }
-        inspector.refresh()
-        var grid = terminal.blankGrid()
-        inspector.draw(on: &grid)
-        terminal.draw(grid, theme: inspector.theme)
-        guard let inputs = terminal.wait(orFor: [store.wakeup.descriptor], noSoonerThan: inspector.framePause) else {
-            return
-        }
+    while command?.signal == nil, let inputs = terminal.frame(of: inspector, drawnBy: { inspector.draw(on: &$0) }) {
         for input in inputs where !inspector.hasQuit { inspector.handle(input) }
     }
 }
 
-extension Terminal: Console {}
+extension Terminal: Console {
+    /// Draws once and waits for input or news. Nil once the user has quit or the terminal has gone away.
+    func frame(of inspector: Inspector, drawnBy render: (inout Grid) -> Void) -> [Input]? {
+        guard !inspector.hasQuit else { return nil }
+        inspector.refresh()
+        var grid = blankGrid()
+        render(&grid)
+        draw(grid, theme: inspector.theme)
+        defer { inspector.store.wakeup.clear() }
+        return wait(orFor: [inspector.store.wakeup.descriptor], noSoonerThan: inspector.framePause)
+    }
+}

@@ -52,12 +52,11 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy
     loader.keyPatience = .seconds(600)
     let saver = BackgroundSaver(loader, store: store, arguments: arguments)
     let writer = try arguments.startWriting(loader)
-    var options = Recorder.Options(keepsBodies: true, spool: store.spool, reportsProgress: true)
-    options.keepsWire = true
+    let options = Recorder.Options(inspecting: store)
     let resender = BackgroundResender(store: store, options: options, journal: saver.resent, arguments: arguments)
     // The loader is not touched on this thread again.
     nonisolated(unsafe) let loader = loader
-    startThread { [options] in fill(store, from: loader, options: options, writer: writer) }
+    startThread { fill(store, from: loader, options: options, writer: writer) }
     defer {
         writer?.finish()
         writer?.notice.map(report)
@@ -70,7 +69,15 @@ func show(_ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy
     return command?.signal.map { 128 + $0 } ?? 0
 }
 
-private func fill(_ store: Store, from loader: Loader, options: Recorder.Options, writer: CaptureWriter?) {
+extension Recorder.Options {
+    /// Keeps all that the inspector can show.
+    init(inspecting store: Store) {
+        self.init(keepsBodies: true, spool: store.spool, reportsProgress: true)
+        keepsWire = true
+    }
+}
+
+func fill(_ store: Store, from loader: Loader, options: Recorder.Options, writer: CaptureWriter?) {
     let pipeline = Pipeline(sink: store, options: options, patience: loader.traits.patience)
     var published = Store.Status()
     func publish(isLoading: Bool) {

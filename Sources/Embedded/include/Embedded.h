@@ -11,4 +11,5 @@ typedef struct {
 // Each table ends with an entry whose name is null.
 const ph_file *ph_demo_files(void);
 const ph_file *ph_glossary_files(void);
+const ph_file *ph_lesson_files(void);
 const ph_file *ph_theme_files(void);

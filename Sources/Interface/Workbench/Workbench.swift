@@ -37,6 +37,8 @@ final class Workbench: Overlay {
     var message: Line?
     /// What can be pinned by number: those sent, then those that the path adds.
     private(set) var certificates: [Certificate]
+    /// A lesson has Space for its next step.
+    var scrollsWithSpace = true
     let pane = Pane(LinesDocument([]))
     private let subject: String
     private var outcomes: [(profile: Profile, result: Result<Verdict, Failure>)] = []
@@ -107,7 +109,7 @@ final class Workbench: Overlay {
         var rest = area
         let title = Line(" Pin workbench", .heading).adding("  \(subject)  verdicts are emulated, not observed")
         grid.drawBar(title, in: rest.takeTop(1))
-        let keys = Self.legend.reduce(Line()) { $0.adding(" " + $1.keys, .heading).adding(" \($1.text) ") }
+        let keys = legend.reduce(Line()) { $0.adding(" " + $1.keys, .heading).adding(" \($1.text) ") }
         let rows = (message ?? keys).hanging(1).wrapped(to: area.width).prefix(3)
         var bar = rest.takeBottom(max(rows.count, area.width < 150 ? 2 : 1))
         let whole = bar

@@ -29,11 +29,14 @@ extension Workbench {
         private static func word(_ isOn: Bool) -> String { isOn ? "on" : "off" }
     }
 
-    static let legend: [(keys: String, text: String)] = [
-        ("j k", "client"), ("1-9", "pin key"), ("c", "pin certificate"), ("a", "add pin"), ("x", "remove"),
-        ("< >", "clock"), ("Space b", "scroll"), ("e", "command"), ("w", "save chain"), ("Enter", "apply to list"),
-        ("q", "back"),
-    ]
+    var legend: [(keys: String, text: String)] {
+        [
+            ("j k", "client"), ("1-9", "pin key"), ("c", "pin certificate"), ("a", "add pin"), ("x", "remove"),
+            ("< >", "clock"), (scrollsWithSpace ? "Space b" : "PgDn b", "scroll"), ("e", "command"),
+            ("w", "save chain"), ("Enter", "apply to list"),
+            ("q", "back"),
+        ]
+    }
 
     func perform(_ key: Key, in inspector: Inspector) {
         if let option = Switch.all.first(where: { $0.key == key }), !trial.profile.supports(option.setting) {

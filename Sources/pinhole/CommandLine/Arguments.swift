@@ -5,6 +5,8 @@ struct Arguments {
     private var values: [Option: [String]] = [:]
     private(set) var operands: [String] = []
 
+    init() {}
+
     init(_ words: [String], for command: Command) throws(Failure) {
         let options = command.options + [.help]
         let argv = (["pinhole"] + words).map { strdup($0) }

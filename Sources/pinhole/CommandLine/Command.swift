@@ -13,7 +13,7 @@ struct Command: Sendable {
     /// Returns the exit status.
     var run: @Sendable (Arguments) throws(Failure) -> Int32
 
-    static let all: [Command] = [.open, .dump, .demo, .verify, .pins, .proxy, .launch, .ca, .explain]
+    static let all: [Command] = [.open, .dump, .demo, .learn, .verify, .pins, .proxy, .launch, .ca, .explain]
 
     var invocation: String { name.isEmpty ? "pinhole" : "pinhole \(name)" }
 

@@ -1,0 +1,83 @@
+#include "Embedded.h"
+#pragma clang diagnostic ignored "-Wc23-extensions"
+
+static const unsigned char request_txt[] = {
+#embed "lessons/request.txt"
+};
+static const unsigned char methods_txt[] = {
+#embed "lessons/methods.txt"
+};
+static const unsigned char statuses_txt[] = {
+#embed "lessons/statuses.txt"
+};
+static const unsigned char bodies_txt[] = {
+#embed "lessons/bodies.txt"
+};
+static const unsigned char http2_txt[] = {
+#embed "lessons/http2.txt"
+};
+static const unsigned char handshake_txt[] = {
+#embed "lessons/handshake.txt"
+};
+static const unsigned char chains_txt[] = {
+#embed "lessons/chains.txt"
+};
+static const unsigned char pinning_txt[] = {
+#embed "lessons/pinning.txt"
+};
+static const unsigned char hello_pcapng[] = {
+#embed "lessons/hello.pcapng"
+};
+static const unsigned char forms_pcapng[] = {
+#embed "lessons/forms.pcapng"
+};
+static const unsigned char statuses_pcapng[] = {
+#embed "lessons/statuses.pcapng"
+};
+static const unsigned char bodies_pcapng[] = {
+#embed "lessons/bodies.pcapng"
+};
+static const unsigned char http2_pcapng[] = {
+#embed "lessons/http2.pcapng"
+};
+static const unsigned char handshakes_pcapng[] = {
+#embed "lessons/handshakes.pcapng"
+};
+static const unsigned char chains_pcapng[] = {
+#embed "lessons/chains.pcapng"
+};
+static const unsigned char proxied_pcapng[] = {
+#embed "lessons/proxied.pcapng"
+};
+static const unsigned char lesson_root_pem[] = {
+#embed "lessons/lesson-root.pem"
+};
+static const unsigned char proxied_roots_pem[] = {
+#embed "lessons/proxied-roots.pem"
+};
+
+// The lessons are numbered in this order.
+const ph_file *ph_lesson_files(void) {
+    static const ph_file files[] = {
+        {"request.txt", request_txt, sizeof request_txt},
+        {"methods.txt", methods_txt, sizeof methods_txt},
+        {"statuses.txt", statuses_txt, sizeof statuses_txt},
+        {"bodies.txt", bodies_txt, sizeof bodies_txt},
+        {"http2.txt", http2_txt, sizeof http2_txt},
+        {"handshake.txt", handshake_txt, sizeof handshake_txt},
+        {"chains.txt", chains_txt, sizeof chains_txt},
+        {"pinning.txt", pinning_txt, sizeof pinning_txt},
+        {"hello.pcapng", hello_pcapng, sizeof hello_pcapng},
+        {"forms.pcapng", forms_pcapng, sizeof forms_pcapng},
+        {"statuses.pcapng", statuses_pcapng, sizeof statuses_pcapng},
+        {"bodies.pcapng", bodies_pcapng, sizeof bodies_pcapng},
+        {"http2.pcapng", http2_pcapng, sizeof http2_pcapng},
+        {"handshakes.pcapng", handshakes_pcapng, sizeof handshakes_pcapng},
+        {"chains.pcapng", chains_pcapng, sizeof chains_pcapng},
+        {"proxied.pcapng", proxied_pcapng, sizeof proxied_pcapng},
+        {"lesson-root.pem", lesson_root_pem, sizeof lesson_root_pem},
+        {"proxied-roots.pem", proxied_roots_pem, sizeof proxied_roots_pem},
+        {0},
+    };
+    return files;
+}

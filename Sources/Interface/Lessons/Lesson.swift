@@ -1,0 +1,158 @@
+// The lesson format of docs/lessons.md. Every value keeps its line, so that a mistake can be named with its place.
+
+import Model
+import Platform
+import Trust
+import Views
+
+package struct Lesson {
+    package struct Value {
+        package var text: String
+        package var line: Int
+    }
+
+    package struct Capture {
+        package var file: Value
+        package var keyLogs: [Value] = []
+        package var serverKeys: [Value] = []
+        package var roots: [Value] = []
+    }
+
+    package struct Step {
+        package var caption: Value
+        /// An index into `captures`.
+        package var capture: Int
+        package var marks: [Value] = []
+        var row: (id: Int, line: Int)
+        /// Nil for the pin workbench.
+        var part: Part? = .wire
+        var after: Value?
+        var opened: [Value] = []
+        var bodyMode = BodyMode.pretty
+        var isZoomed = false
+        var showsSecrets = false
+        var profile: Profile?
+        var pins: [(isKey: Bool, number: Int, line: Int)] = []
+    }
+
+    /// How messages name the file.
+    package let source: String
+    package private(set) var title = ""
+    package private(set) var captures: [Capture] = []
+    package private(set) var steps: [Step] = []
+
+    private static let captureWords = ["keylog", "key", "roots"]
+    private static let stepWords = ["row", "pane", "mark", "after", "open", "view", "zoom", "secrets", "client", "pin"]
+    /// The words that make sense in one pane only.
+    private static let ownPanes = [
+        "open": "handshake", "secrets": "handshake", "client": "workbench", "pin": "workbench",
+    ]
+    private static let panes: [(String, Part?)] = [
+        ("request", .head(.client)), ("request body", .body(.client)), ("response", .head(.server)),
+        ("response body", .body(.server)), ("tls", .tls), ("wire", .wire), ("timing", .timing),
+        ("handshake", .handshake), ("workbench", nil),
+    ]
+
+    package init(_ bytes: [UInt8], source: String) throws(Failure) {
+        self.source = source
+        guard !bytes.contains(0), let text = String(validating: bytes, as: UTF8.self) else {
+            throw Failure("\(source): not a lesson, which is text in UTF-8")
+        }
+        var entries: [(word: String, value: Value)] = []
+        let lines = text.trimmingPrefix("\u{FEFF}").split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
+        for (number, line) in zip(1..., lines) {
+            let content = line.words
+            if content.isEmpty || content.hasPrefix("#") { continue }
+            let word = content.prefix { $0 != ":" }.words.lowercased()
+            let isKnown = (["title", "capture", "step"] + Self.captureWords + Self.stepWords).contains(word)
+            if isKnown, let colon = line.firstIndex(of: ":") {
+                let value = line[colon...].dropFirst().withoutMargins
+                guard !value.isEmpty else { throw mistake(number, "\(word): needs a value") }
+                entries.append((word, Value(text: value, line: number)))
+            } else if line.first?.isWhitespace == true, entries.last?.word == "step" {
+                entries[entries.count - 1].value.text += " " + content
+            } else {
+                let words = (["title", "capture"] + Self.captureWords + ["step"] + Self.stepWords)
+                throw mistake(
+                    number, "cannot read \"\(content.prefix(30))\"; start with \(words.joined(separator: ": ")):")
+            }
+        }
+        for (word, value) in entries { try take(word, value) }
+        guard !steps.isEmpty else { throw Failure("\(source): no steps; write capture: FILE, then step: CAPTION") }
+        for (word, value) in entries {
+            guard let pane = Self.ownPanes[word], let step = steps.last(where: { $0.caption.line < value.line }) else {
+                continue
+            }
+            if !Self.panes.contains(where: { $0 == (pane, step.part) }) {
+                throw mistake(value.line, "\(word): needs pane: \(pane)")
+            }
+        }
+        if title.isEmpty { title = source }
+    }
+
+    package func mistake(_ line: Int, _ text: String) -> Failure { Failure("\(source):\(line): \(text)") }
+
+    private mutating func take(_ word: String, _ value: Value) throws(Failure) {
+        let current = captures.count - 1
+        if word == "title" {
+            title = value.text
+            return
+        }
+        if word == "capture" { return captures.append(Capture(file: value)) }
+        guard current >= 0 else { throw mistake(value.line, "\(word): needs a capture: line above it") }
+        let previous = steps.last.flatMap { $0.capture == current ? $0 : nil }
+        switch word {
+        case "keylog": captures[current].keyLogs.append(value)
+        case "key": captures[current].serverKeys.append(value)
+        case "roots": captures[current].roots.append(value)
+        case "step":
+            var step = Step(caption: value, capture: current, row: (previous?.row.id ?? 1, value.line))
+            if let last = steps.last { step.part = last.part }
+            steps.append(step)
+        default:
+            guard var step = previous else { throw mistake(value.line, "\(word): needs a step: line above it") }
+            try set(word, to: value, in: &step)
+            steps[steps.count - 1] = step
+        }
+    }
+
+    private func set(_ word: String, to value: Value, in step: inout Step) throws(Failure) {
+        func choice<Choice>(_ choices: [(String, Choice)], _ text: String = value.text) throws(Failure) -> Choice {
+            if let found = choices.first(where: { $0.0 == text.words.lowercased() }) { return found.1 }
+            throw mistake(value.line, "\(word): \(text) is not one of \(choices.map(\.0).joined(separator: ", "))")
+        }
+        func number(_ text: String) throws(Failure) -> Int {
+            if let number = Int(text), number >= 1 { return number }
+            throw mistake(value.line, "\(word): \(text) is not a number from 1 up")
+        }
+        switch word {
+        case "row": step.row = (try number(value.text), value.line)
+        case "pane": step.part = try choice(Self.panes)
+        case "mark": step.marks.append(value)
+        case "after": step.after = value
+        case "open": step.opened.append(value)
+        case "view": step.bodyMode = try choice(BodyMode.allCases.map { ("\($0)", $0) })
+        case "zoom": step.isZoomed = try choice([("yes", true), ("no", false)])
+        case "secrets": step.showsSecrets = try choice([("yes", true), ("no", false)])
+        case "client": step.profile = try choice(Profile.allCases.map { ($0.rawValue, $0) })
+        default:
+            let words = value.text.split(whereSeparator: \.isWhitespace).map(String.init)
+            guard words.count == 2 else { throw mistake(value.line, "write pin: key 1, or pin: certificate 1") }
+            let isKey = try choice([("key", true), ("certificate", false)], words[0])
+            step.pins.append((isKey, try number(words[1]), value.line))
+        }
+    }
+}
+
+extension Lesson.Step {
+    package var place: String { "row \(row.id), " + (part?.tab.title ?? "pin workbench") }
+}
+
+extension StringProtocol {
+    /// With one space between words, and none around them.
+    var words: String { split(whereSeparator: \.isWhitespace).joined(separator: " ") }
+
+    fileprivate var withoutMargins: String {
+        String(drop(while: \.isWhitespace).reversed().drop(while: \.isWhitespace).reversed())
+    }
+}

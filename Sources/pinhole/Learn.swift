@@ -1,0 +1,159 @@
+// `pinhole learn`. A lesson's captures are read whole and all its steps are checked before anything is shown.
+
+import Capture
+import Crypto
+import Embedded
+import Interface
+import Model
+import Screen
+import Store
+import Terminal
+import Trust
+
+extension Command {
+    static let learn = Command(
+        name: "learn", operands: "[NUMBER|NAME|FILE]", summary: "step through a lesson on HTTP or TLS, or list them",
+        options: [.theme], examples: ["pinhole learn", "pinhole learn 1", "pinhole learn my-lesson.txt"]
+    ) { (arguments) throws(Failure) in
+        guard arguments.operands.count <= 1 else { throw Failure("learn takes one lesson; pinhole learn lists them") }
+        guard let choice = arguments.operands.first else {
+            try File.standardOutput.write(Course.contents())
+            return 0
+        }
+        let course = try Course(choice, arguments: arguments)
+        defer { course.finish() }
+        let player = try course.player()
+        if File.standardOutput.isTerminal {
+            try play(player)
+        } else {
+            try File.standardOutput.write(player.handout)
+        }
+        return 0
+    }
+}
+
+/// A lesson with its captures loaded.
+final class Course {
+    private struct Loaded {
+        let store: Store
+        let title: String
+        let judge: ChainJudge
+        let saver: BackgroundSaver
+        let resending: Resending
+    }
+
+    private static let files = EmbeddedFile.all(in: ph_lesson_files()) + EmbeddedFile.all(in: ph_demo_files())
+    static let builtIn = files.filter { $0.name.hasSuffix(".txt") }.map {
+        (name: String($0.name.dropLast(4)), file: $0)
+    }
+
+    private let lesson: Lesson
+    /// With its last slash; nil for a built-in lesson, which reads no file.
+    private let folder: String?
+    private let arguments: Arguments
+    private var captures: [Loaded] = []
+
+    static func contents() throws(Failure) -> String {
+        var text = ""
+        for (number, (name, file)) in zip(1..., builtIn) {
+            let gap = String(repeating: " ", count: max(12 - name.count, 1))
+            text += "  \(number)  \(name)\(gap)\(try Lesson(file.bytes, source: file.name).title)\n"
+        }
+        return text + "\nOpen one with pinhole learn NUMBER or NAME, or your own with pinhole learn FILE.\n"
+    }
+
+    init(_ choice: String, arguments: Arguments) throws(Failure) {
+        self.arguments = arguments
+        if let (_, found) = zip(1..., Self.builtIn).first(where: { $0 == Int(choice) || $1.name == choice.lowercased() }
+        ) {
+            (lesson, folder) = (try Lesson(found.file.bytes, source: found.file.name), nil)
+        } else if choice.contains("/") || access(choice, F_OK) == 0 {
+            lesson = try Lesson(File.contents(of: choice, limit: 1 << 18), source: choice)
+            folder = choice.lastIndex(of: "/").map { String(choice[...$0]) } ?? ""
+        } else {
+            throw Failure("\(choice): no such lesson or file; pinhole learn lists the lessons")
+        }
+        for capture in lesson.captures { captures.append(try load(capture)) }
+    }
+
+    func player() throws(Failure) -> LessonPlayer {
+        let themes = ThemeLibrary.user
+        let theme = try themes.load(arguments[.theme] ?? "dark")
+        return try LessonPlayer(lesson) { [captures] index in
+            let capture = captures[index]
+            let inspector = Inspector(
+                store: capture.store, title: capture.title, judge: capture.judge, themes: themes, theme: theme)
+            (inspector.saver, inspector.resending) = (capture.saver, capture.resending)
+            return inspector
+        }
+    }
+
+    func finish() { for capture in captures { capture.saver.finish() } }
+
+    private func load(_ capture: Lesson.Capture) throws(Failure) -> Loaded {
+        let source = try read(capture.file) { (path, builtIn) throws(Failure) in
+            if let builtIn { return try StoredCapture(builtIn, name: path) }
+            return try StoredCapture(File(reading: path))
+        }
+        var (keyLogs, keys, roots): ([KeyLogFile], [RSAKey], [Certificate]) = ([], [], [])
+        for name in capture.keyLogs {
+            keyLogs.append(try read(name) { (path, _) throws(Failure) in try KeyLogFile(path: path, isWatched: false) })
+        }
+        for name in capture.serverKeys {
+            keys.append(try read(name) { (path, _) throws(Failure) in try RSAKey(file: path) })
+        }
+        for name in capture.roots {
+            roots += try read(name) { (path, builtIn) throws(Failure) in
+                if let builtIn { return try Certificate.all(in: builtIn, name: path) }
+                return try Certificate.all(inFile: path)
+            }
+        }
+        let loader = Loader(source, keyLogs: keyLogs)
+        loader.serverKeys = keys
+        let store = Store(spool: Spool())
+        let saver = BackgroundSaver(loader, store: store, arguments: arguments)
+        let options = Recorder.Options(inspecting: store)
+        fill(store, from: loader, options: options, writer: nil)
+        if let failure = loader.failure { throw lesson.mistake(capture.file.line, failure.description) }
+        let resender = BackgroundResender(store: store, options: options, journal: saver.resent, arguments: arguments)
+        let name = capture.roots.map(\.text).joined(separator: ", ")
+        let client = Client(roots: roots.isEmpty ? .system : TrustStore(roots, name: name))
+        return Loaded(
+            store: store, title: loader.title, judge: ChainJudge(client: client), saver: saver,
+            resending: Resending(resender))
+    }
+
+    /// A file beside the lesson comes before a built-in one of the same name.
+    private func read<Thing>(
+        _ name: Lesson.Value, _ use: (_ path: String, _ builtIn: [UInt8]?) throws(Failure) -> Thing
+    ) throws(Failure) -> Thing {
+        let path = name.text.hasPrefix("/") ? name.text : (folder ?? "") + name.text
+        let isBeside = folder != nil && access(path, F_OK) == 0
+        let builtIn = isBeside ? nil : Self.files.first { $0.name == name.text }
+        do { return try use(builtIn?.name ?? path, builtIn?.bytes) } catch {
+            throw lesson.mistake(name.line, error.description)
+        }
+    }
+}
+
+private func play(_ player: LessonPlayer) throws(Failure) {
+    defer { player.inspector.finishExports() }
+    let terminal = try Terminal()
+    defer { terminal.suspend() }
+    player.inspector.console = terminal
+    while let inputs = terminal.frame(of: player.inspector, drawnBy: player.draw) {
+        for input in inputs where !player.inspector.hasQuit { player.handle(input) }
+    }
+}
+
+extension LessonPlayer {
+    /// Every caption, with the lines that it points at.
+    fileprivate var handout: String {
+        var rows = [Line(lesson.title).cells().text]
+        for (index, step) in lesson.steps.enumerated() {
+            rows += ["", "Step \(index + 1): \(step.place)"] + captionRows(of: step, width: 80).map(\.text)
+            rows += markedLines[index].map { "  > " + $0.cells().text }
+        }
+        return rows.map { String($0.reversed().drop { $0 == " " }.reversed()) + "\n" }.joined()
+    }
+}
