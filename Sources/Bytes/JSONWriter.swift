@@ -28,7 +28,7 @@ extension ByteBuffer {
         append(decimal: microseconds % 1000, width: 3)
     }
 
-    package mutating func append<Element>(
+    @inlinable package mutating func append<Element>(
         array elements: some Sequence<Element>, _ write: (inout ByteBuffer, Element) -> Void
     ) {
         append("[")

@@ -4,6 +4,8 @@ import Model
 package final class DumpSink: ExchangeSink {
     package let output: Output
     /// Rows, and the summary, are printed without their secrets.
+    /// The rows come with their bodies, whose disk space is given back once they are printed.
+    package var keepsBodies = true
     package var isMasking = false
     private let format: any RowFormat
     private var problems: [Problem.Code: (count: Int, example: String)] = [:]
@@ -62,6 +64,7 @@ package final class DumpSink: ExchangeSink {
         for problem in shown.problems { problems[problem.code, default: (0, problem.detail)].count += 1 }
         format.write(shown, on: connection, to: output)
         output.flushIfFull()
+        guard keepsBodies else { return }
         // The request of an upgrade to HTTP/2 is printed a second time.
         if exchange.response?.head.status != 101 { exchange.request?.body.discard() }
         exchange.response?.body.discard()

@@ -51,7 +51,8 @@ final class Ranking {
         let id = entry.row.id
         var key = keys[id]
         guard isWanted || key.isWanted else { return }
-        let leader = entry.anchor.flatMap(store.entry) ?? entry
+        var leader = entry
+        if let anchor = entry.anchor { leader = store.entry(anchor) ?? entry }
         let (number, text) = value(of: leader)
         let isSame =
             key.number == number && key.anchor == leader.row.id && (!isByText || self.text(id).equals(text))
@@ -77,7 +78,8 @@ final class Ranking {
             return key.isWanted
         }
         (queued, hasMisplaced) = ([], false)
-        arrived.sort(by: precedes)
+        // Rows mostly come in order already.
+        if !zip(arrived, arrived.dropFirst()).allSatisfy({ precedes($0, $1) }) { arrived.sort(by: precedes) }
         merge(arrived)
         return true
     }
@@ -86,6 +88,7 @@ final class Ranking {
     private func merge(_ arrived: [UInt32]) {
         var kept = ids.count
         ids += arrived
+        guard kept > 0 else { return }
         for (index, id) in zip(arrived.indices.reversed(), arrived.reversed()) {
             if kept > 0, precedes(id, ids[kept - 1]) {
                 let place = place(of: id, before: kept)

@@ -74,18 +74,20 @@ final class Sifter: @unchecked Sendable {
     }
 
     private func sift(revealing ids: [Int]) {
+        // Fetched once, since each fetch retains them.
+        let (filter, matcher) = (filter, matcher)
         revealed.formUnion(ids)
-        for entry in ids.compactMap(store.entry) { judge(entry) }
+        for entry in ids.compactMap(store.entry) { judge(entry, by: filter, matcher) }
         for (id, earlier) in openRows where !isStopped {
             guard let entry = store.entry(id), !entry.row.isLevel(with: earlier) else { continue }
-            judge(entry)
+            judge(entry, by: filter, matcher)
         }
         // Reading the clock costs as much as judging a row by its facts.
         let stride = filter?.depth ?? .row == .row ? 4096 : 1
         let end = store.changeCount
         while seenChanges < end, !isStopped {
-            for entry in store.changes(after: seenChanges) where !isStopped {
-                if seenChanges >= backlog || !isJudged[entry.row.id] { judge(entry) }
+            for entry in store.changes(after: seenChanges) where stride > 1 || !isStopped {
+                if seenChanges >= backlog || !isJudged[entry.row.id] { judge(entry, by: filter, matcher) }
                 seenChanges += 1
                 if seenChanges.isMultiple(of: stride), lastReport.duration(to: .now) > .milliseconds(100) { report() }
             }
@@ -93,13 +95,16 @@ final class Sifter: @unchecked Sendable {
         if !isCancelled.load(ordering: .relaxed) { report() }
     }
 
-    private func judge(_ entry: Entry) {
+    private func judge(_ entry: Entry, by filter: borrowing Filter?, _ matcher: Matcher) {
         let id = entry.row.id
         isJudged[id] = true
         if entry.row.isOpen || !openRows.isEmpty { openRows[id] = entry.row.isOpen ? entry.row : nil }
-        let isWanted =
-            entry.anchor != nil || (!revealed.isEmpty && revealed.contains(id))
-            || filter?.matches(entry.facts, using: matcher) { store.detail(id) } ?? true
+        var isWanted = entry.anchor != nil || (!revealed.isEmpty && revealed.contains(id))
+        switch filter {
+        case .some(let filter):
+            if !isWanted { isWanted = filter.matches(entry.facts, using: matcher) { store.detail(id) } }
+        case .none: isWanted = true
+        }
         ranking.put(entry, isWanted: isWanted)
     }
 

@@ -57,7 +57,8 @@ package final class Store: ExchangeSink, Sendable {
             let row = rows[id]
             return Entry(
                 row: row, subject: arena[row.subject], remark: arena[row.remark],
-                isMarked: annotations.marks[id] != nil, anchor: annotations.anchors[id])
+                isMarked: !annotations.marks.isEmpty && annotations.marks[id] != nil,
+                anchor: annotations.anchors.isEmpty ? nil : annotations.anchors[id])
         }
     }
 

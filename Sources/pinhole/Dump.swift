@@ -80,6 +80,7 @@ struct Dump {
         sink.isMasking = arguments.has(.redact)
         let needsBodies = format == .har || format == .curl || format == .wire || filter?.depth == .bodies
         var options = Recorder.Options(keepsBodies: needsBodies || bodies != .none, spool: Spool())
+        sink.keepsBodies = options.keepsBodies
         options.keepsWire = format == .wire
         let background = BackgroundSink(sink)
         let pipeline = Pipeline(sink: background, options: options, patience: loader.traits.patience)
