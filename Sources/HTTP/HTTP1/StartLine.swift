@@ -25,11 +25,9 @@ package enum StartLine {
         var offset = 0
         while let found = bytes.find(ByteView("HTTP/1."), from: offset) {
             offset = found + 1
-            if side == .server {
-                if matchStatus(bytes.from(found)) == .yes { return found }
-            } else if let start = requestStart(in: bytes, version: found) {
-                return start
-            }
+            guard let start = side == .server ? found : requestStart(in: bytes, version: found) else { continue }
+            // The reader asks `match` next. If that disagreed, it would search from the same place for ever.
+            if match(bytes.from(start), from: side) == .yes { return start }
         }
         return nil
     }

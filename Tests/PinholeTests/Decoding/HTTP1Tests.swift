@@ -83,6 +83,13 @@ func expectRows(
         }
     }
 
+    @Test(arguments: ["GET /b HTTP/1.x\r\n", "GET /b HTTP/1.\r\r\n", "PUT  HTTP/1./\n"])
+    func aNearMissDoesNotStallTheSearch(line: String) {
+        expectRows(["GET /a -> - [no-response]", "- -> - [malformed] [no-response]", "GET /c -> - [no-response]"]) {
+            $0.send(.client, get("/a") + line + get("/c"))
+        }
+    }
+
     @Test func otherProtocolsGiveNoRows() {
         expectRows([]) {
             $0.send(.server, "SSH-2.0-OpenSSH_9.2\r\n")
