@@ -11,7 +11,7 @@ package enum Limits {
     package static var layerNesting: Int { 16 }
     package static var captureBlock: Int { 256 << 20 }
     package static var chainLength: Int { 32 }
-    package static var openConnections: Int { 200_000 }
+    package static var openConnections: Int { 100_000 }
     /// WebSocket messages, or timed pieces of a stream, in one exchange.
     package static var streamMessages: Int { 1_000_000 }
     /// Chunk lines and frames kept of one exchange, for the Wire tab.
