@@ -38,7 +38,9 @@ let everything = libraries.map { Target.Dependency.target(name: $0.name) }
 let package = Package(
     name: "pinhole",
     platforms: [.macOS(.v15)],
-    products: [.executable(name: "pinhole", targets: ["pinhole"])],
+    products: [
+        .executable(name: "pinhole", targets: ["pinhole"]), .library(name: "Fuzz", type: .static, targets: ["Fuzz"]),
+    ],
     targets: libraries + [
         system("CSystem"),
         system("CUV"),
@@ -52,6 +54,8 @@ let package = Package(
         system("CXML", pkgConfig: "libxml-2.0"),
         .executableTarget(name: "pinhole", dependencies: everything),
         .executableTarget(name: "filter-benchmark", dependencies: ["Store"], path: "Benchmarks/filter"),
+        .target(
+            name: "Fuzz", dependencies: ["Pipeline", "Export", "Filter", "Views"], path: "Tests/Fuzz", exclude: ["run"]),
         .testTarget(name: "PinholeTests", dependencies: everything + ["pinhole"]),
     ]
 )

@@ -1,0 +1,120 @@
+// libFuzzer's entry point. `FUZZ_TARGET` chooses the parser; whatever it yields is then shown and exported too.
+
+import Capture
+import Export
+import Filter
+import HTTP
+import Model
+import Pipeline
+import TLS
+import Trust
+import Views
+
+private let target = environment("FUZZ_TARGET") ?? "capture"
+private let judge = ChainJudge(roots: TrustStore([], name: "no roots"))
+
+@_cdecl("LLVMFuzzerTestOneInput") public func fuzz(_ start: UnsafePointer<UInt8>, _ count: Int) -> Int32 {
+    let input = ByteView(start, count: count)
+    var options = Recorder.Options(keepsBodies: true)
+    options.keepsWire = true
+    let pipeline = Pipeline(sink: Display(), options: options)
+    switch target {
+    case "http1", "http2", "websocket": feedDialogue(input, to: pipeline)
+    case "http3": feedStreams(input, to: pipeline.recorder)
+    case "keylog": pipeline.keyring.add(input)
+    case "filter": _ = try? Filter(input.string)
+    case "policy": readPolicy(input)
+    case "viewers": showBody(input)
+    case "har":
+        let reader = HARReader(name: "input", recorder: pipeline.recorder)
+        reader.feed(input)
+        _ = try? reader.finish()
+    default:
+        let file = try? BufferedInput(MemorySource(input.array)).decompressed(name: "input")
+        let reader = file.flatMap { try? openCapture($0, name: "input") }
+        while pipeline.packetCount < 2000, let record = try? reader?.next() { pipeline.feed(record) }
+    }
+    pipeline.finish()
+    return 0
+}
+
+/// Pieces are divided by `<>`. Unlike the packets of a file, they stay valid whatever is inserted.
+private func pieces(of input: ByteView) -> [ByteView] {
+    var (rest, pieces) = (input, [ByteView]())
+    while let end = rest.find(ByteView("<>")) {
+        pieces.append(rest.upTo(end))
+        rest = rest.from(end + 2)
+    }
+    return pieces + [rest]
+}
+
+/// Client and server take turns, and a piece that starts with `!` is lost.
+private func feedDialogue(_ input: ByteView, to pipeline: Pipeline) {
+    let address = IPAddress(high: 0, low: 1)
+    let ends = Sides(client: Endpoint(address, port: 2), server: Endpoint(address, port: 1))
+    var next = Sides<UInt32>(0)
+    for (index, piece) in ([.empty, .empty] + pieces(of: input)).enumerated() {
+        let side: Side = index.isMultiple(of: 2) ? .client : .server
+        let segment = Segment(
+            source: ends[side], destination: ends[side.peer], sequence: next[side], acknowledgment: next[side.peer],
+            flags: index == 0 ? .syn : index == 1 ? [.syn, .ack] : .ack, payload: piece, time: Timestamp(seconds: index)
+        )
+        next[side] += UInt32(index < 2 ? 1 : piece.count)
+        var packet = ByteBuffer()
+        packet.append(packetOf: segment)
+        guard !piece.hasPrefix("!") else { continue }
+        pipeline.feed(
+            .packet(
+                Packet(time: segment.time, linkType: LinkType.raw, bytes: packet.view, originalLength: packet.count)))
+    }
+}
+
+/// A piece's first byte gives its sender, its QUIC stream, and whether it ends that stream.
+private func feedStreams(_ input: ByteView, to recorder: Recorder) {
+    let time = Timestamp(seconds: 1)
+    let conversation = Conversation(recorder: recorder, client: nil, server: nil, opened: time, isFromStart: true)
+    let decoder = HTTP3Decoder(conversation) { _, _ in nil }
+    for piece in pieces(of: input) {
+        let (side, stream): (Side, Int) = (piece[0] & 0x80 == 0 ? .client : .server, Int(piece[0] & 0x3F))
+        decoder.receive(piece.from(1), on: stream, from: side, at: time)
+        if piece[0] & 0x40 != 0 { decoder.end(stream, from: side, resetCode: nil, at: time) }
+    }
+    decoder.finish(.closed)
+}
+
+private func readPolicy(_ input: ByteView) {
+    try? File(creating: "policy").write(input)
+    guard let policy = try? AppPolicy(file: "policy") else { return }
+    let host = "api.example.com"
+    _ = (policy.android(host: host, isDebuggable: true), policy.trustKit(host: host), policy.ats(host: host))
+}
+
+/// The first line is the Content-Type.
+private func showBody(_ input: ByteView) {
+    let end = input.find(.lineFeed) ?? 0
+    var exchange = Exchange(id: 1, started: Timestamp(seconds: 1))
+    var message = Message(head: Head(version: .http11), started: exchange.started)
+    message.head.fields.append(name: ByteView("content-type"), value: input.upTo(end))
+    message.body = Blob(input.from(end + 1).array)
+    exchange.response = message
+    read(MessageView.body(of: .server, exchange, mode: .pretty))
+    _ = exchange.masked()
+}
+
+private func read(_ document: any Document) {
+    for index in 0..<200 where document.line(at: index) == nil { return }
+}
+
+private final class Display: ExchangeSink {
+    private var shown = 0
+
+    func record(_ exchange: Exchange, on connection: Connection) {
+        shown += 1
+        guard shown <= 4 else { return }
+        for side in Side.allCases { read(MessageView.head(of: side, exchange, connection, trustSummary: nil)) }
+        let sheet = WireSheet(exchange)
+        _ = sheet.hex(ofLine: sheet.lineCount() / 2)
+    }
+
+    func close(_ connection: Connection) { read(HandshakeDocument(connection, judge: judge)) }
+}
