@@ -1,13 +1,21 @@
 # `make run` opens the demo; `make run ARGS=traffic.pcapng` opens a file.
 
 LIBRARIES := pkg-config ca-certificates libssl-dev libuv1-dev libncurses-dev libnghttp2-dev libnghttp3-dev zlib1g-dev libbrotli-dev libzstd-dev libpcap-dev libpcre2-dev libxml2-dev libpng-dev libturbojpeg0-dev libwebp-dev
-TEST_TOOLS := tmux curl openssl nginx-light iproute2 mandoc ncurses-term brotli zstd tshark python3 wget
+TEST_TOOLS := tmux curl openssl nginx-light iproute2 mandoc ncurses-term brotli zstd tshark python3 wget zsh fish jq procps
 CODE := Package.swift Sources Tests Benchmarks
 
-.PHONY: run build test lint format
+BENCH_TOOLS := nginx-light nghttp2-client tcpdump tshark iproute2 time python3 curl openssl
+FUZZ_SECONDS ?= 300
+FUZZ := -sanitize=fuzzer,address
+PREFIX ?= /usr/local
+ZSH_FOLDER ?= site-functions
+SHARE = $(DESTDIR)$(PREFIX)/share
+BINARY := .build/release/pinhole
+
+.PHONY: run build test lint format install deb bench fuzz
 
 run: build
-	@.build/release/pinhole $(or $(ARGS),demo)
+	@$(BINARY) $(or $(ARGS),demo)
 
 # Set-up and the compiler write to stderr, so that `make run` can feed a pipe.
 build:
@@ -23,3 +31,41 @@ lint:
 
 format:
 	swift format --in-place --recursive --parallel $(CODE)
+
+# With the Swift runtime linked in, the installed binary runs where there is no toolchain.
+install: BINARY := .build/static/release/pinhole
+install:
+	$(MAKE) build SWIFT_FLAGS="--static-swift-stdlib --scratch-path .build/static"
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	cd "$(DESTDIR)$(PREFIX)" && mkdir -p share/man/man1 share/pinhole/themes share/doc/pinhole \
+		share/bash-completion/completions share/zsh/$(ZSH_FOLDER) share/fish/vendor_completions.d
+	install -s -m 755 $(BINARY) "$(DESTDIR)$(PREFIX)/bin/pinhole"
+	install -m 644 man/*.1 "$(SHARE)/man/man1"
+	install -m 644 themes/*.json "$(SHARE)/pinhole/themes"
+	install -m 644 docs/*.md "$(SHARE)/doc/pinhole"
+	$(BINARY) completions bash >"$(SHARE)/bash-completion/completions/pinhole"
+	$(BINARY) completions zsh >"$(SHARE)/zsh/$(ZSH_FOLDER)/_pinhole"
+	$(BINARY) completions fish >"$(SHARE)/fish/vendor_completions.d/pinhole.fish"
+
+deb:
+	@.ci/install-packages dpkg-dev
+	rm -rf .build/deb
+	umask 022 && $(MAKE) install DESTDIR=.build/deb/debian/pinhole PREFIX=/usr ZSH_FOLDER=vendor-completions
+	.ci/package-deb .build/deb
+
+# As root: the traffic is made in network namespaces. mitmdump is raced too if it is on the PATH.
+bench: build
+	@.ci/install-packages $(BENCH_TOOLS)
+	test -f .build/race/churn-tls.count || Benchmarks/race record .build/race
+	Benchmarks/race decode .build/race $(BINARY)
+	Benchmarks/race proxy $(BINARY)
+	Benchmarks/relay-memory $(BINARY)
+	Benchmarks/live $(BINARY)
+	swift run -c release filter-benchmark
+
+# An executable target cannot take libFuzzer's main, so the targets are built as a library and linked by hand.
+fuzz: build
+	@.ci/install-packages tshark python3
+	swift build -c release --product Fuzz --scratch-path .build/fuzz -Xswiftc $(FUZZ)
+	swiftc $(FUZZ) -parse-as-library .build/fuzz/release/libFuzz.a -o .build/fuzz/fuzzer
+	Tests/Fuzz/run .build/fuzz/fuzzer $(BINARY) $(FUZZ_SECONDS) $(FUZZ_TARGETS)

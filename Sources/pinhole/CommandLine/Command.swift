@@ -13,7 +13,9 @@ struct Command: Sendable {
     /// Returns the exit status.
     var run: @Sendable (Arguments) throws(Failure) -> Int32
 
-    static let all: [Command] = [.open, .dump, .demo, .learn, .verify, .pins, .proxy, .launch, .ca, .explain]
+    static let all: [Command] = [
+        .open, .dump, .demo, .learn, .verify, .pins, .proxy, .launch, .ca, .completions, .explain,
+    ]
 
     var invocation: String { name.isEmpty ? "pinhole" : "pinhole \(name)" }
 

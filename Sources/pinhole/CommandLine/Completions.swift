@@ -1,0 +1,84 @@
+// Completion scripts, written from the same tables as `--help`.
+
+import Platform
+import Trust
+
+extension Command {
+    static let completions = Command(
+        name: "completions", operands: "bash|zsh|fish", summary: "print a shell's completion script", options: []
+    ) { (arguments) throws(Failure) in
+        let scripts = ["bash": bashScript, "zsh": zshScript, "fish": fishScript]
+        guard arguments.operands.count == 1, let script = scripts[arguments.operands[0].lowercased()] else {
+            throw Failure("completions: name one of bash, zsh and fish")
+        }
+        try File.standardOutput.write(script().joined(separator: "\n") + "\n")
+        return 0
+    }
+
+    fileprivate static var named: [Command] { Array(all.dropFirst()) }
+    fileprivate var allOptions: [Option] { options + [.help] }
+}
+
+extension Option {
+    /// The values that it takes, if they are a fixed few.
+    fileprivate var choices: String? {
+        switch name {
+        case "as": Profile.allCases.map(\.rawValue).joined(separator: " ")
+        case "pin-mode": PinMode.allCases.map(\.rawValue).joined(separator: " ")
+        case "bodies": "none sha256 full"
+        case "format": self == .format ? Dump.Format.allCases.map(\.rawValue).joined(separator: " ") : "text json"
+        default: nil
+        }
+    }
+}
+
+/// Descriptions lose the characters that the shells' own syntax uses.
+private func plain(_ text: String) -> String { text.filter { !"'\"[]:\\$`".contains($0) } }
+
+private func bashScript() -> [String] {
+    func branch(_ command: Command) -> [String] {
+        let values = command.allOptions.compactMap { option in
+            option.choices.map { "        --\(option.name)) values='\($0)' ;;" }
+        }
+        let options = command.allOptions.map { "--" + $0.name }.joined(separator: " ")
+        return [
+            "    \(command.name.isEmpty ? "*" : command.name))", "        options='\(options)'", "        case $3 in",
+        ] + values + ["        esac ;;"]
+    }
+    return ["_pinhole() {", "    local options values", "    case ${COMP_WORDS[1]} in"]
+        + (Command.named + [.open]).flatMap(branch) + [
+            "    esac",
+            "    [[ $2 == -* ]] && values=$options",
+            "    [[ $COMP_CWORD == 1 && $2 != -* ]] && values='\(Command.named.map(\.name).joined(separator: " "))'",
+            "    COMPREPLY=($(compgen -W \"$values\" -- \"$2\"))",
+            "}",
+            "complete -o default -F _pinhole pinhole",
+        ]
+}
+
+private func zshScript() -> [String] {
+    func specifications(_ command: Command) -> String {
+        command.allOptions.map { option in
+            let value = option.argument.map { ":\(plain($0)):" + (option.choices.map { "(\($0))" } ?? "_files") } ?? ""
+            return "'*--\(option.name)[\(plain(option.help))]\(value)'"
+        }.joined(separator: " ") + " '*:file:_files'"
+    }
+    let commands = Command.named.map { "'\($0.name):\(plain($0.summary))'" }.joined(separator: " ")
+    return ["#compdef pinhole", "local -a commands=(\(commands))", "case $(( CURRENT > 2 ))$words[2] in"]
+        + Command.named.map { "1\($0.name)) shift words; (( CURRENT-- )); _arguments \(specifications($0)) ;;" }
+        + ["*) (( CURRENT == 2 )) && _describe command commands; _arguments \(specifications(.open)) ;;", "esac"]
+}
+
+private func fishScript() -> [String] {
+    let names = Command.named.map(\.name).joined(separator: " ")
+    return Command.named.map { "complete -c pinhole -n __fish_use_subcommand -a \($0.name) -d '\(plain($0.summary))'" }
+        + Command.all.flatMap { command in
+            let condition =
+                command.name.isEmpty
+                ? "not __fish_seen_subcommand_from \(names)" : "__fish_seen_subcommand_from \(command.name)"
+            return command.allOptions.map { option in
+                let value = option.choices.map { " -x -a '\($0)'" } ?? (option.argument == nil ? "" : " -r")
+                return "complete -c pinhole -n '\(condition)' -l \(option.name)\(value) -d '\(plain(option.help))'"
+            }
+        }
+}
