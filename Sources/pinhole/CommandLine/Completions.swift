@@ -32,8 +32,15 @@ extension Option {
     }
 }
 
-/// Descriptions lose the characters that the shells' own syntax uses.
-private func plain(_ text: String) -> String { text.filter { !"'\"[]:\\$`".contains($0) } }
+extension String {
+    /// For use between single quotes in zsh, with a backslash before each of `special`.
+    fileprivate func zshText(escaping special: String = "") -> String {
+        map { $0 == "'" ? #"'\''"# : special.contains($0) ? "\\\($0)" : String($0) }.joined()
+    }
+
+    /// For use between single quotes in fish.
+    fileprivate var fishText: String { map { "'\\".contains($0) ? "\\\($0)" : String($0) }.joined() }
+}
 
 private func bashScript() -> [String] {
     func branch(_ command: Command) -> [String] {
@@ -59,11 +66,14 @@ private func bashScript() -> [String] {
 private func zshScript() -> [String] {
     func specifications(_ command: Command) -> String {
         command.allOptions.map { option in
-            let value = option.argument.map { ":\(plain($0)):" + (option.choices.map { "(\($0))" } ?? "_files") } ?? ""
-            return "'*--\(option.name)[\(plain(option.help))]\(value)'"
+            let value =
+                option.argument.map {
+                    ":\($0.zshText(escaping: ":")):" + (option.choices.map { "(\($0))" } ?? "_files")
+                } ?? ""
+            return "'*--\(option.name)[\(option.help.zshText(escaping: "[]"))]\(value)'"
         }.joined(separator: " ") + " '*:file:_files'"
     }
-    let commands = Command.named.map { "'\($0.name):\(plain($0.summary))'" }.joined(separator: " ")
+    let commands = Command.named.map { "'\($0.name):\($0.summary.zshText())'" }.joined(separator: " ")
     return ["#compdef pinhole", "local -a commands=(\(commands))", "case $(( CURRENT > 2 ))$words[2] in"]
         + Command.named.map { "1\($0.name)) shift words; (( CURRENT-- )); _arguments \(specifications($0)) ;;" }
         + ["*) (( CURRENT == 2 )) && _describe command commands; _arguments \(specifications(.open)) ;;", "esac"]
@@ -71,14 +81,16 @@ private func zshScript() -> [String] {
 
 private func fishScript() -> [String] {
     let names = Command.named.map(\.name).joined(separator: " ")
-    return Command.named.map { "complete -c pinhole -n __fish_use_subcommand -a \($0.name) -d '\(plain($0.summary))'" }
+    return Command.named.map {
+        "complete -c pinhole -n __fish_use_subcommand -a \($0.name) -d '\($0.summary.fishText)'"
+    }
         + Command.all.flatMap { command in
             let condition =
                 command.name.isEmpty
                 ? "not __fish_seen_subcommand_from \(names)" : "__fish_seen_subcommand_from \(command.name)"
             return command.allOptions.map { option in
                 let value = option.choices.map { " -x -a '\($0)'" } ?? (option.argument == nil ? "" : " -r")
-                return "complete -c pinhole -n '\(condition)' -l \(option.name)\(value) -d '\(plain(option.help))'"
+                return "complete -c pinhole -n '\(condition)' -l \(option.name)\(value) -d '\(option.help.fishText)'"
             }
         }
 }

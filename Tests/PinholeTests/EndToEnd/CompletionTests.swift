@@ -19,7 +19,7 @@ import Testing
     @Test func zshCompletes() throws {
         let tmux = try Tmux("zsh -f")
         try shell("$PINHOLE completions zsh > _pinhole", in: tmux.scratch.path)
-        try tmux.enter("fpath=(\(tmux.scratch.path) $fpath); autoload -U compinit; compinit -uD; echo read''y")
+        try tmux.enter("fpath=(\(tmux.scratch.path) $fpath); autoload -U compinit; compinit -u -D; echo read''y")
         try tmux.wait(for: "ready")
         try tmux.type("pinhole veri\t--pin-m\tpub\t")
         try tmux.wait(for: "pinhole verify --pin-mode public-key")
