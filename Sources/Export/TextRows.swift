@@ -4,6 +4,8 @@ import Model
 /// One line for each exchange, with its heads and bodies below it on request. Terminal controls are spelled out.
 package final class TextRows: RowFormat {
     private let bodies: BodyDetail
+    private var row = ByteBuffer()
+    private var scratch = ByteBuffer()
 
     private let verdict: ((Connection) -> String?)?
 
@@ -18,26 +20,16 @@ package final class TextRows: RowFormat {
         let digests = Sides(client: digest(exchange.request), server: digest(exchange.response))
         for problem in [digests.client?.problem, digests.server?.problem] { problem.map { problems.note($0) } }
 
-        var words = [pad(String(exchange.id), to: 5), String(exchange.started.rfc3339.dropFirst(11).prefix(12))]
-        if exchange.request == nil, exchange.response == nil {
-            words += [connection.tls == nil ? "---" : "TLS", connection.serverName ?? ""]
-        } else {
-            let status = exchange.response?.head.status ?? 0
-            let request = exchange.request.map { "\($0.head.methodText) \(exchange.url(on: connection) ?? "")" }
-            words.append(
-                "\(status == 0 ? "---" : String(status)) \(request ?? "(no request) \(connection.serverName ?? "")")")
-            if let response = exchange.response {
-                words += [response.head.mediaType, Quantity.size(response.wireSize)].compactMap { $0 }
-                words.append(Quantity.duration(nanoseconds: exchange.ended - exchange.started))
-            }
-        }
+        row.removeAll()
+        appendColumns(of: exchange, on: connection)
         if !exchange.messages.isEmpty {
-            words.append(Quantity.count(exchange.messages.count { !$0.kind.isControl }, "message"))
+            append(column: Quantity.count(exchange.messages.count { !$0.kind.isControl }, "message"))
         }
-        if bodies == .sha256, let hash = digests.server?.sha256 { words.append("sha256:\(hash)") }
-        words += problems.map { "[\($0.code.rawValue): \($0.detail)]" }
-        if let summary = verdict?(connection) { words.append("[\(summary)]") }
-        write(line: words.joined(separator: "  "), to: output)
+        if bodies == .sha256, let hash = digests.server?.sha256 { append(column: "sha256:\(hash)") }
+        for problem in problems { append(column: "[\(problem.code.rawValue): \(problem.detail)]") }
+        if let summary = verdict?(connection) { append(column: "[\(summary)]") }
+        output.buffer.append(row.view)
+        output.buffer.append("\n")
 
         guard bodies == .full else { return }
         for side in Side.allCases {
@@ -56,12 +48,50 @@ package final class TextRows: RowFormat {
 
     package func finish(to output: Output) {}
 
-    private func digest(_ message: Message?) -> BodyDigest? {
-        bodies == .none ? nil : message.map { BodyDigest(of: $0, checksText: bodies == .full) }
+    /// In bytes, since the proxy prints a row for every request that it relays.
+    private func appendColumns(of exchange: Exchange, on connection: Connection) {
+        for limit in [10, 100, 1000, 10000] where exchange.id < limit { row.append(" ") }
+        row.append(decimal: exchange.id)
+        scratch.removeAll()
+        scratch.append(time: exchange.started)
+        append(column: scratch.view.slice(11, 12))
+        let (request, response) = (exchange.request, exchange.response)
+        guard request != nil || response != nil else {
+            append(column: connection.tls == nil ? "---" : "TLS")
+            return append(column: connection.serverName ?? "")
+        }
+        row.append("  ")
+        if let status = response?.head.status, status != 0 { row.append(decimal: status) } else { row.append("---") }
+        row.append(" ")
+        scratch.removeAll()
+        if let head = request?.head {
+            head.fields.bytes.withView { scratch.append($0[head.method]) }
+            scratch.append(" ")
+            scratch.append(urlOf: head, on: connection)
+        } else {
+            scratch.append(text: "(no request) \(connection.serverName ?? "")")
+        }
+        append(escaping: scratch.view)
+        guard let response else { return }
+        if let type = response.head.mediaType { append(column: type) }
+        append(column: Quantity.size(response.wireSize))
+        append(column: Quantity.duration(nanoseconds: exchange.ended - exchange.started))
     }
 
-    private func pad(_ text: String, to width: Int) -> String {
-        String(repeating: " ", count: max(width - text.count, 0)) + text
+    private func append(column text: String) { text.withView { append(column: $0) } }
+
+    private func append(column bytes: ByteView) {
+        row.append("  ")
+        append(escaping: bytes)
+    }
+
+    private func append(escaping bytes: ByteView) {
+        let isPrintable = bytes.buffer.allSatisfy { $0 &- 0x20 < 0x5F }
+        if isPrintable { row.append(bytes) } else { row.append(text: bytes.fieldText.escapingControls) }
+    }
+
+    private func digest(_ message: Message?) -> BodyDigest? {
+        bodies == .none ? nil : message.map { BodyDigest(of: $0, checksText: bodies == .full) }
     }
 
     private func write(line: String, to output: Output) {
