@@ -25,8 +25,9 @@ import Testing
 
     @Test(arguments: Course.builtIn.map(\.name)) func everyStepShowsItsCaptionAndAllItsMarks(name: String) throws {
         let player = try player(name)
-        #expect((6...10).contains(player.lesson.steps.count))
-        for step in player.lesson.steps {
+        let steps = player.lesson.steps.prefix { $0.exercise == nil }
+        #expect((6...12).contains(steps.count))
+        for step in steps {
             let grid = frame(player)
             let screen = grid.lines.joined(separator: "\n")
             // The Wire tab marks bytes of its own in the hex below.
@@ -57,7 +58,7 @@ import Testing
             let lines = frame(player).lines
             let caption = player.lesson.steps[position].caption.text
             #expect(lines[0].hasPrefix(" \(position + 1)/\(last + 1) "))
-            #expect(lines[1...3].joined().filter { $0 != " " } == caption.filter { $0 != " " })
+            #expect(lines[1...3].joined().filter { $0 != " " }.hasPrefix(caption.filter { $0 != " " }))
         }
     }
 
@@ -132,9 +133,9 @@ import Testing
 
     @Test func stepsInATerminal() throws {
         let tmux = try Tmux("$PINHOLE learn 1; echo status $?")
-        try tmux.wait(for: "1/8 A request and a response", "Space next", "‹‹")
+        try tmux.wait(for: "1/9 A request and a response", "Space next", "‹‹")
         try tmux.press("Space", "Space", "Space", "BSpace")
-        try tmux.wait(for: "3/8", "Host is the only one")
+        try tmux.wait(for: "3/9", "Host is the only one")
         try tmux.press("q", "q")
         try tmux.wait(for: "status 0")
     }

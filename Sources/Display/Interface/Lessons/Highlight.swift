@@ -9,11 +9,13 @@ struct Highlight {
     var texts: [String]
     /// The search starts at the line that holds this.
     var after: String?
+    /// Where it starts otherwise.
+    var firstLine = 0
 
     /// The marked lines by their index, and how many of `texts` were found.
     func find(in document: any Document) -> (lines: [Int: Line], count: Int) {
         var lines: [Int: Line] = [:]
-        guard var start = after.map({ document.firstLine(holding: $0) }) ?? 0 else { return (lines, 0) }
+        guard var start = after.map({ document.firstLine(holding: $0) }) ?? firstLine else { return (lines, 0) }
         for (count, text) in texts.enumerated() {
             guard let index = document.firstLine(holding: text, from: start) else { return (lines, count) }
             lines[index] = (lines[index] ?? document.line(at: index))?.marking(text)
@@ -25,16 +27,17 @@ struct Highlight {
 
 extension Document {
     func firstLine(holding text: String, from start: Int = 0) -> Int? {
-        let sought = text.words
-        for index in start..<Highlight.searchedLines {
+        for index in stride(from: start, to: Highlight.searchedLines, by: 1) {
             guard let line = line(at: index) else { break }
-            if line.text.words.contains(sought) { return index }
+            if line.holds(text) { return index }
         }
         return nil
     }
 }
 
 extension Line {
+    func holds(_ sought: String) -> Bool { text.words.contains(sought.words) }
+
     /// Gives the first `text` the role of a match. Any run of spaces stands for any other, since columns are padded.
     fileprivate func marking(_ text: String) -> Line {
         let all = runs.flatMap { run in run.text.map { (character: $0, run: run) } }

@@ -11,7 +11,10 @@ package struct Lesson {
         package var line: Int
     }
 
-    private typealias Entry = (word: String, value: Value)
+    struct Entry {
+        let word: String
+        var value: Value
+    }
 
     package struct Capture {
         package var file: Value
@@ -35,6 +38,7 @@ package struct Lesson {
         var showsSecrets = false
         var profile: Profile?
         var pins: [(isKey: Bool, number: Int, line: Int)] = []
+        var exercise: Exercise?
     }
 
     /// How messages name the file.
@@ -42,10 +46,15 @@ package struct Lesson {
     package private(set) var title = ""
     package private(set) var captures: [Capture] = []
     package private(set) var steps: [Step] = []
+    /// By the indexes of their steps.
+    private var exerciseLines: [Int: ExerciseLines] = [:]
 
     private static let captureWords = ["keylog", "key", "roots"]
     private static let stepWords = ["row", "pane", "mark", "after", "open", "view", "zoom", "secrets", "client", "pin"]
-    private static let words = ["title", "capture"] + captureWords + ["step"] + stepWords
+    private static let exerciseWords = ["question", "task"] + ExerciseLines.words
+    private static let words = ["title", "capture"] + captureWords + ["step"] + stepWords + exerciseWords
+    /// The words whose value may go on in indented lines.
+    private static let proseWords = ["step", "question", "task", "hint", "why"]
     /// The words that make sense in one pane only.
     private static let ownPanes = [
         "open": "handshake", "secrets": "handshake", "client": "workbench", "pin": "workbench",
@@ -62,15 +71,18 @@ package struct Lesson {
             throw Failure("\(source): not a lesson, which is text in UTF-8")
         }
         let entries = try entries(in: text)
-        for (word, value) in entries { try take(word, value) }
+        for entry in entries { try take(entry.word, entry.value) }
         guard !steps.isEmpty else { throw Failure("\(source): no steps; write capture: FILE, then step: CAPTION") }
         for entry in entries { try checkPane(of: entry) }
+        for index in steps.indices {
+            steps[index].exercise = try exerciseLines[index]?.exercise(of: steps[index], in: self)
+        }
         if title.isEmpty { title = source }
     }
 
     package func mistake(_ line: Int, _ text: String) -> Failure { Failure("\(source):\(line): \(text)") }
 
-    /// An indented line continues the caption above it.
+    /// An indented line continues the prose above it, unless it starts with one of the words.
     private func entries(in text: String) throws(Failure) -> [Entry] {
         var entries: [Entry] = []
         let lines = text.split(omittingEmptySubsequences: false, whereSeparator: \.isNewline)
@@ -78,11 +90,16 @@ package struct Lesson {
             let content = line.words
             if content.isEmpty || content.hasPrefix("#") { continue }
             let word = content.prefix { $0 != ":" }.words.lowercased()
-            if Self.words.contains(word), let colon = line.firstIndex(of: ":") {
+            let isIndented = line.first?.isWhitespace == true
+            // No word of an exercise can belong to a plain step, so in its caption "why:" is prose.
+            let isProse = isIndented && entries.last?.word == "step" && Self.exerciseWords.contains(word)
+            if Self.words.contains(word), !isProse, let colon = line.firstIndex(of: ":") {
                 let value = line[colon...].dropFirst().withoutMargins
-                guard !value.isEmpty else { throw mistake(number, "\(word): needs a value") }
-                entries.append((word, Value(text: value, line: number)))
-            } else if line.first?.isWhitespace == true, entries.last?.word == "step" {
+                guard !value.isEmpty || ExerciseLines.requestWords.contains(word) else {
+                    throw mistake(number, "\(word): needs a value")
+                }
+                entries.append(Entry(word: word, value: Value(text: value, line: number)))
+            } else if isIndented, let above = entries.last, Self.proseWords.contains(above.word) {
                 entries[entries.count - 1].value.text += " " + content
             } else {
                 let advice = "start with " + Self.words.joined(separator: ": ") + ":"
@@ -114,12 +131,22 @@ package struct Lesson {
         case "keylog": captures[current].keyLogs.append(value)
         case "key": captures[current].serverKeys.append(value)
         case "roots": captures[current].roots.append(value)
-        case "step":
+        case "step", "question", "task":
+            if word != "step" { exerciseLines[steps.count] = ExerciseLines(isTask: word == "task") }
             var step = Step(caption: value, capture: current, row: (previous?.row.id ?? 1, value.line))
             if let last = steps.last { step.part = last.part }
             steps.append(step)
+        case _ where ExerciseLines.words.contains(word):
+            guard previous != nil, var lines = exerciseLines[steps.count - 1] else {
+                throw mistake(value.line, "\(word): needs a question: or task: line above it")
+            }
+            try lines.add(Entry(word: word, value: value), in: self)
+            exerciseLines[steps.count - 1] = lines
         default:
             guard var step = previous else { throw mistake(value.line, "\(word): needs a step: line above it") }
+            guard exerciseLines[steps.count - 1]?.isTask != true else {
+                throw mistake(value.line, "\(word): does not belong to a task, which shows no capture")
+            }
             try set(word, to: value, in: &step)
             steps[steps.count - 1] = step
         }
@@ -156,7 +183,9 @@ package struct Lesson {
 }
 
 extension Lesson.Step {
-    package var place: String { "row \(row.id), " + (part?.tab.title ?? "pin workbench") }
+    package var place: String {
+        exercise?.task == nil ? "row \(row.id), " + (part?.tab.title ?? "pin workbench") : "the practice server"
+    }
 }
 
 extension StringProtocol {

@@ -17,9 +17,14 @@ enum LessonAction: String, Action {
 package final class LessonPlayer {
     package let lesson: Lesson
     package private(set) var position = 0
-    package private(set) var inspector: Inspector
+    package var inspector: Inspector { stage.inspector }
     /// The highlighted lines of each step.
-    package private(set) var markedLines: [[Line]] = []
+    private(set) var markedLines: [[Line]] = []
+    /// By the positions of their steps.
+    private(set) var attempts: [Int: Attempt] = [:]
+    private var stage: Stage
+    /// Where the last frame showed each choice.
+    private var choiceAreas: [Rect] = []
     private let sources: [Inspector.Source]
     private let themes: ThemeLibrary
     private let keys: Keymap
@@ -32,53 +37,107 @@ package final class LessonPlayer {
         self.sources = sources
         self.themes = themes
         self.keys = keys
-        inspector = Inspector(sources[lesson.steps[0].capture], themes: themes, theme: theme, keys: keys)
-        for step in lesson.steps { markedLines.append(try stage(for: step).set()) }
+        let source = sources[lesson.steps[0].capture]
+        let first = Inspector(source, themes: themes, theme: theme, keys: keys)
+        stage = Stage(step: lesson.steps[0], lesson: lesson, captureTitle: source.title, inspector: first)
+        for (position, step) in lesson.steps.enumerated() {
+            markedLines.append(try stage(for: step).set())
+            attempts[position] = step.exercise.map(Attempt.init)
+        }
         go(to: 0)
     }
 
-    /// The lesson's keys step, except where they are being typed or page through the help.
+    // MARK: Input
+
+    /// The lesson's keys come first, except where they are being typed or page through the help.
     package func handle(_ input: Input) {
         let isStepping = inspector.presenter.overlays.allSatisfy { $0 is Workbench }
-        guard isStepping, let action = keys.action(for: input, in: LessonAction.self) else {
-            return inspector.handle(input)
-        }
-        switch action {
-        case .nextStep: go(to: min(position + 1, lesson.steps.count - 1))
-        case .previousStep: go(to: max(position - 1, 0))
+        guard isStepping else { return inspector.handle(input) }
+        if answer(with: input) { return }
+        switch keys.action(for: input, in: LessonAction.self) {
+        case .nextStep: go(to: position + 1)
+        case .previousStep: go(to: position - 1)
+        case nil: inspector.handle(input)
         }
     }
+
+    /// Returns whether `input` was meant for the exercise.
+    private func answer(with input: Input) -> Bool {
+        guard var attempt = attempts[position] else { return false }
+        if keys.means(input, ExerciseAction.hint) {
+            attempt.takeHelp()
+            if attempt.remark == .answer { stage.showAnswer() }
+        } else if let index = choice(madeBy: input, among: attempt.exercise.choices.count) {
+            attempt.choose(index)
+        } else if keys.means(input, MainAction.open), !attempt.isSolved, let isRight = stage.pointsAtAnswer {
+            attempt.judge(isRight: isRight, otherwise: "Not that line. Try again.")
+            if isRight { stage.markPointedLine() }
+        } else {
+            return false
+        }
+        attempts[position] = attempt
+        return true
+    }
+
+    private func choice(madeBy input: Input, among count: Int) -> Int? {
+        if case .click(let x, let y) = input {
+            return choiceAreas.prefix(count).firstIndex { $0.contains(x: x, y: y) }
+        }
+        return ExerciseAction.choices.prefix(count).firstIndex { keys.means(input, $0) }
+    }
+
+    // MARK: Drawing
 
     package func draw(on grid: inout Grid) {
         var rest = grid.bounds
         drawBar(in: rest.takeTop(1), on: &grid)
-        let rows = captionRows(of: lesson.steps[position], width: rest.width)
-        // Three rows at least, so that the panes stay put from one caption to the next.
-        var strip = rest.takeTop(min(max(rows.count, 3), rest.height / 2))
+        let width = min(rest.width, 120) - 2
+        let caption = Line(lesson.steps[position].caption.text).wrapped(to: width)
+        let sheet = attempts[position].map { ExerciseSheet(attempt: $0, keys: keys) }
+        let choices = sheet?.choiceLines.map { $0.wrapped(to: width) } ?? []
+        let remark = sheet?.remarkLine.wrapped(to: width) ?? []
+
+        // Room is kept for a longer caption or remark, so that the panes stay put.
+        var height = caption.count + choices.joined().count
+        if sheet != nil { height += max(remark.count, 2) }
+        let share = sheet == nil ? rest.height / 2 : rest.height * 3 / 4
+        var strip = rest.takeTop(min(max(height, 3), share))
         _ = strip.takeLeft(1)
-        for row in rows { grid.draw(row, in: strip.takeTop(1)) }
+        func place(_ rows: [[Cell]]) -> Rect {
+            let area = strip.takeTop(rows.count)
+            for (index, row) in rows.enumerated() { grid.draw(row, in: area.row(index)) }
+            return area
+        }
+        _ = place(caption)
+        choiceAreas = choices.map(place)
+        _ = place(remark)
         inspector.draw(on: &grid, in: rest)
     }
 
-    package func captionRows(of step: Lesson.Step, width: Int) -> [[Cell]] {
-        Line(step.caption.text).wrapped(to: min(width, 120) - 2)
-    }
-
     private func drawBar(in area: Rect, on grid: inout Grid) {
-        var hints = Line()
-        if position > 0 {
-            hints = hints.adding(hints: [Hint(keys.name(of: LessonAction.previousStep), "back ")])
+        var hints: [Hint] = []
+        if let help = attempts[position]?.nextHelp {
+            hints.append(Hint(keys.name(of: ExerciseAction.hint), help == .hint ? "hint" : "answer"))
         }
-        if position < lesson.steps.count - 1 {
-            hints = hints.adding(hints: [Hint(keys.name(of: LessonAction.nextStep), "next ")])
-        } else {
-            hints.append(" the end ")
-        }
+        if position > 0 { hints.append(Hint(keys.name(of: LessonAction.previousStep), "back")) }
+        let isLast = position == lesson.steps.count - 1
+        if !isLast { hints.append(Hint(keys.name(of: LessonAction.nextStep), "next")) }
+        var line = Line().adding(hints: hints).adding(" ")
+        if isLast { line.append(" \(ending) ") }
         var rest = area
-        grid.draw(hints, in: rest.takeRight(hints.width))
-        grid.draw(Line(" \(position + 1)/\(lesson.steps.count) ").adding(lesson.title, .heading), in: rest)
+        grid.draw(line, in: rest.takeRight(line.width))
+        var title = Line(" \(position + 1)/\(lesson.steps.count) ").adding(lesson.title, .heading)
+        title.isClipped = true
+        grid.draw(title.wrapped(to: rest.width)[0], in: rest)
         grid.highlight(area, .bar)
     }
+
+    private var ending: String {
+        let solved = attempts.values.count(where: \.isSolved)
+        return attempts.isEmpty ? "the end" : "the end: \(solved) of \(attempts.count) solved"
+    }
+
+    // MARK: Stepping
 
     /// With a fresh inspector, which takes over the present one's theme and terminal.
     private func stage(for step: Lesson.Step) -> Stage {
@@ -88,13 +147,14 @@ package final class LessonPlayer {
         return Stage(step: step, lesson: lesson, captureTitle: source.title, inspector: fresh)
     }
 
-    private func go(to position: Int) {
+    private func go(to wanted: Int) {
         inspector.finishExports()
-        let stage = stage(for: lesson.steps[position])
-        self.position = position
-        inspector = stage.inspector
+        position = min(max(wanted, 0), lesson.steps.count - 1)
+        stage = stage(for: lesson.steps[position])
+        choiceAreas = []
         do {
             _ = try stage.set()
+            if let attempt = attempts[position], attempt.remark == .answer || attempt.isSolved { stage.showAnswer() }
         } catch {
             inspector.presenter.say(error.description, .bad)
         }

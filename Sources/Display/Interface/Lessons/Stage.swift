@@ -23,7 +23,9 @@ struct Stage {
         guard let part = step.part else { return try mark(in: openWorkbench().pane) }
         let pane = detail.pane(part)
         if let handshake = pane.document as? HandshakeDocument { try openMessages(in: handshake) }
-        return try mark(in: pane)
+        let marked = try mark(in: pane)
+        try checkPoints(in: pane)
+        return marked
     }
 
     private func selectRow() throws(Failure) -> Detail {
@@ -54,7 +56,8 @@ struct Stage {
         guard let workbench = Workbench.show(over: browser, in: inspector.presenter) else {
             throw lesson.mistake(step.row.line, "row \(step.row.id) shows no chain for the workbench")
         }
-        workbench.reservedKeys = LessonAction.allCases.flatMap { inspector.presenter.keys.keys(of: $0) }
+        let keys = inspector.presenter.keys
+        workbench.reservedKeys = LessonAction.allCases.flatMap { keys.keys(of: $0) }
         workbench.waitForVerdicts()
         if let profile = step.profile { workbench.choose(profile) }
         for pin in step.pins {
@@ -82,5 +85,53 @@ struct Stage {
 
     private func absence(of value: Lesson.Value) -> Failure {
         lesson.mistake(value.line, "\"\(value.text)\" is not shown in \(step.place)")
+    }
+
+    // MARK: Pointing
+
+    private var points: [Lesson.Value] {
+        guard case .pointing(let points) = step.exercise?.kind else { return [] }
+        return points
+    }
+
+    /// Where the lines that can be the answer begin.
+    private func firstCandidate(in pane: Pane) -> Int {
+        step.after.flatMap { pane.document.firstLine(holding: $0.text) } ?? 0
+    }
+
+    private func checkPoints(in pane: Pane) throws(Failure) {
+        guard !points.isEmpty else { return }
+        let start = firstCandidate(in: pane)
+        for point in points where pane.document.firstLine(holding: point.text, from: start) == nil {
+            throw absence(of: point)
+        }
+        if step.marks.isEmpty { pane.cursorLine = start }
+    }
+
+    /// Nil unless the student has been asked to point, and is in the pane that the question is about.
+    private var pointedPane: Pane? {
+        let isThere = browser.list.selectedID == step.row.id && browser.focus == step.part
+        return isThere && !points.isEmpty ? browser.focusedPane : nil
+    }
+
+    private func point(underCursorOf pane: Pane) -> Lesson.Value? {
+        guard pane.cursorLine >= firstCandidate(in: pane) else { return nil }
+        return points.first { pane.document.line(at: pane.cursorLine)?.holds($0.text) == true }
+    }
+
+    /// Nil if the cursor is somewhere that the question is not about.
+    var pointsAtAnswer: Bool? { pointedPane.map { point(underCursorOf: $0) != nil } }
+
+    func markPointedLine() {
+        guard let pane = pointedPane, let point = point(underCursorOf: pane) else { return }
+        pane.highlight = Highlight(texts: [point.text], firstLine: pane.cursorLine)
+    }
+
+    /// Goes back to the question's pane, and marks the first right line.
+    func showAnswer() {
+        guard let point = points.first, let part = step.part, let detail = try? selectRow() else { return }
+        browser.focus = part
+        let pane = detail.pane(part)
+        pane.highlight = Highlight(texts: [point.text], firstLine: firstCandidate(in: pane))
     }
 }
