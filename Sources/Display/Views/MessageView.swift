@@ -36,6 +36,7 @@ package enum MessageView {
         lines += ChangeLines.lines(on: side, exchange, compareKey: compareKey)
         if side == .client { lines += ChangeLines.hostNotice(connection) }
         lines += RuleNotes.notes(on: side, exchange, connection).map(\.line)
+        if side == .server, let verdict = CORSVerdict(exchange, on: connection)?.line { lines.append(verdict) }
         for head in side == .server ? exchange.interim : [] {
             lines.append(statusLine(head).adding("   interim response", .dim))
             lines += fieldLines(head.fields, indent: "  ")

@@ -26,7 +26,7 @@ final class ExplanationCard: Overlay {
         if case .body(let side) = focus, line.term == nil {
             line.term = Explanation.term(forBodyOf: detail.exchange[side])
         }
-        return Explanation.lines(for: line, in: detail.exchange) ?? []
+        return Explanation.lines(for: line, in: detail.exchange, on: detail.connection) ?? []
     }
 
     private init(_ lines: [Line], over browser: Browser) {

@@ -15,21 +15,23 @@ package enum Explanation {
             return lines(entry, here: FieldMeaning.sentences(name: entry.title, value: value))
         }
         let code = text.prefix { $0 != " " }
-        return code.count == 3 ? Int(code).flatMap { status($0, in: nil) } : nil
+        return code.count == 3 ? Int(code).flatMap { status($0) } : nil
     }
 
     /// For a line of a pane that shows `exchange`.
-    package static func lines(for line: Line, in exchange: Exchange) -> [Line]? {
+    package static func lines(for line: Line, in exchange: Exchange, on connection: Connection) -> [Line]? {
         guard let term = line.term else { return nil }
-        if let code = Int(term) { return status(code, in: exchange) }
+        if let code = Int(term) { return status(code, in: exchange, on: connection) }
+        let isAboutCORS = term == "CORS" || term == "Origin" || term.hasPrefix("Access-Control-")
+        let verdict = isAboutCORS ? CORSVerdict(exchange, on: connection)?.sentences ?? [] : []
         let sections = [exchange.request, exchange.response].flatMap { [$0?.head.fields, $0?.trailers] }
         let fields = (sections.compactMap { $0 } + exchange.interim.map(\.fields)).flatMap(\.pairs)
         let named = fields.filter { $0.name.lowercased() == term.lowercased() }
-        guard !named.isEmpty else { return Glossary.builtIn[term].map { lines($0) } }
+        guard !named.isEmpty else { return Glossary.builtIn[term].map { lines($0, here: verdict) } }
         let field = named.first { $0.value == line.value } ?? named.first { line.text.contains(": " + $0.value) }
         let meaning = field.map { FieldMeaning.sentences(name: $0.name, value: $0.value) } ?? []
         let entry = field == nil ? Glossary.builtIn[term] : nil
-        return (entry ?? Glossary.builtIn[Self.term(forField: term)]).map { lines($0, here: meaning) }
+        return (entry ?? Glossary.builtIn[Self.term(forField: term)]).map { lines($0, here: meaning + verdict) }
     }
 
     /// For a whole row: its method, its status, and what went wrong.
@@ -38,7 +40,7 @@ package enum Explanation {
         if let request = exchange.request, let entry = Glossary.builtIn[term(forMethod: request.head.methodText)] {
             parts.append(lines(entry))
         }
-        if let response = exchange.response, let answer = status(response.head.status, in: exchange) {
+        if let code = exchange.response?.head.status, let answer = status(code, in: exchange, on: connection) {
             parts.append(answer)
         }
         var troubles = exchange.problems.map(\.code.rawValue)
@@ -65,18 +67,23 @@ package enum Explanation {
         (100..<600).contains(code) ? String(code) : "status code"
     }
 
-    private static func status(_ code: Int, in exchange: Exchange?) -> [Line]? {
+    private static func status(_ code: Int, in exchange: Exchange, on connection: Connection) -> [Line]? {
+        guard exchange.response?.head.status == code else { return status(code) }
+        let hasOrigin = exchange.request?.head.fields["origin"] != nil
+        let verdict = hasOrigin ? CORSVerdict(exchange, on: connection)?.sentences ?? [] : []
+        return status(code, here: StatusCause.sentences(exchange) + verdict)
+    }
+
+    private static func status(_ code: Int, here: [String] = []) -> [Line]? {
         guard (100..<600).contains(code) else { return nil }
-        if let entry = Glossary.builtIn.entry(String(code), in: "statuses") {
-            guard let exchange, exchange.response?.head.status == code else { return lines(entry) }
-            return lines(entry, here: StatusCause.sentences(exchange))
-        }
+        if let entry = Glossary.builtIn.entry(String(code), in: "statuses") { return lines(entry, here: here) }
         let kind = ["an interim response", "a success", "a redirection", "a client error", "a server error"]
         let text =
             "\(code) is not a registered status, so its exact meaning is the server's own. Its first digit makes it "
             + "\(kind[code / 100 - 1]), and a client that does not know it treats it as \(code / 100 * 100)."
-        return lines(
-            Glossary.Entry(topic: "statuses", title: "\(code)", aliases: [], reference: "RFC 9110, 15", text: text))
+        let entry = Glossary.Entry(
+            topic: "statuses", title: "\(code)", aliases: [], reference: "RFC 9110, 15", text: text)
+        return lines(entry, here: here)
     }
 
     private static func lines(_ entry: Glossary.Entry, here: [String] = []) -> [Line] {

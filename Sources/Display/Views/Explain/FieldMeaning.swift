@@ -58,7 +58,7 @@ enum FieldMeaning {
             ]
         case "age": return span(value).map { ["The server made or confirmed this response about \($0) earlier."] } ?? []
         case "retry-after": return span(value).map { ["The client should wait \($0) before it asks again."] } ?? []
-        case "access-control-allow-origin": return [allowedOrigin(value, isList: list.count > 1)]
+        case "access-control-allow-origin": return [AllowedOrigin.meaning(of: value)]
         case "access-control-allow-credentials":
             return [
                 value == "true"
@@ -72,14 +72,6 @@ enum FieldMeaning {
             return span(value).map { ["The browser may skip the preflight for up to \($0)."] } ?? []
         default: return []
         }
-    }
-
-    private static func allowedOrigin(_ value: String, isList: Bool) -> String {
-        if value == "*" {
-            return "Scripts of any origin may read the response, unless the request was made with credentials."
-        }
-        if isList { return "Browsers accept one origin here, not a list, so this allows none." }
-        return "Scripts from \(value) may read the response; those of other foreign origins may not."
     }
 
     /// Exact, in the largest unit that divides it.

@@ -9,14 +9,6 @@ import Views
 @Suite struct ExplanationTests {
     private let glossary = Glossary.builtIn
 
-    private func row(_ request: String, _ response: String) throws -> (exchange: Exchange, connection: Connection) {
-        var dialogue = Dialogue()
-        dialogue.send(.client, request)
-        dialogue.send(.server, response)
-        dialogue.close(first: .server)
-        return try #require(decode(dialogue.segments).rows.first)
-    }
-
     private static func reply(_ status: Int, _ headers: String = "") -> String {
         "HTTP/1.1 \(status) X\r\n\(headers)Content-Length: 0\r\n\r\n"
     }
@@ -51,7 +43,9 @@ import Views
                     for line in (0..<document.lineCount()).compactMap(document.line) {
                         if line.text.hasPrefix("note: ") { noted.insert("\(name) \(line.term ?? "")") }
                         guard let term = line.term, terms.insert(term).inserted else { continue }
-                        if Explanation.lines(for: line, in: exchange) == nil { unexplained.insert(term) }
+                        if Explanation.lines(for: line, in: exchange, on: connection) == nil {
+                            unexplained.insert(term)
+                        }
                     }
                 }
             }
@@ -79,7 +73,8 @@ import Views
     func aBadRangeGetsNoGuess(value: String) { #expect(Explanation.lines(for: "Range: " + value)?.count == 2) }
 
     @Test func aNotModifiedIsTracedToItsTag() throws {
-        let (exchange, connection) = try row(get("/", "If-None-Match: W/\"a\"\r\n"), Self.reply(304, "ETag: \"a\"\r\n"))
+        let (exchange, connection) = try decodedRow(
+            get("/", "If-None-Match: W/\"a\"\r\n"), Self.reply(304, "ETag: \"a\"\r\n"))
         #expect(Explanation.lines(for: exchange, on: connection).last?.text.contains("ETag is still \"a\"") == true)
     }
 
@@ -100,12 +95,12 @@ import Views
             (get("/"), reply(200, "Set-Cookie: a=b; SECURE\r\nSet-Cookie: c=; Max-Age=0\r\n"), []),
         ] as [(String, String, [String])])
     func notesMarkWhatBreaksARule(request: String, response: String, terms: [String]) throws {
-        let (exchange, connection) = try row(request, response)
+        let (exchange, connection) = try decodedRow(request, response)
         #expect(Side.allCases.flatMap { RuleNotes.notes(on: $0, exchange, connection) }.map(\.term) == terms)
     }
 
     @Test func misreadingsArePutRightWhereTheyArise() throws {
-        let (exchange, connection) = try row(get("/a%20b", "Authorization: Basic YTpi\r\n"), ok(""))
+        let (exchange, connection) = try decodedRow(get("/a%20b", "Authorization: Basic YTpi\r\n"), ok(""))
         let head = MessageView.head(of: .client, exchange, connection, trustSummary: nil)
         let text = (0..<head.lineCount()).compactMap(head.line).map(\.text).joined()
         #expect(text.contains("%20 is percent-encoding, not Base64") && text.contains("Base64 is not encryption"))
