@@ -25,6 +25,18 @@ static const unsigned char chains_txt[] = {
 static const unsigned char pinning_txt[] = {
 #embed "lessons/pinning.txt"
 };
+static const unsigned char authentication_txt[] = {
+#embed "lessons/authentication.txt"
+};
+static const unsigned char cors_txt[] = {
+#embed "lessons/cors.txt"
+};
+static const unsigned char websocket_txt[] = {
+#embed "lessons/websocket.txt"
+};
+static const unsigned char http3_txt[] = {
+#embed "lessons/http3.txt"
+};
 static const unsigned char hello_pcapng[] = {
 #embed "lessons/hello.pcapng"
 };
@@ -49,8 +61,23 @@ static const unsigned char chains_pcapng[] = {
 static const unsigned char proxied_pcapng[] = {
 #embed "lessons/proxied.pcapng"
 };
+static const unsigned char authentication_pcapng[] = {
+#embed "lessons/authentication.pcapng"
+};
+static const unsigned char cors_pcapng[] = {
+#embed "lessons/cors.pcapng"
+};
+static const unsigned char websocket_pcapng[] = {
+#embed "lessons/websocket.pcapng"
+};
+static const unsigned char http3_pcapng[] = {
+#embed "lessons/http3.pcapng"
+};
 static const unsigned char lesson_root_pem[] = {
 #embed "lessons/lesson-root.pem"
+};
+static const unsigned char web_root_pem[] = {
+#embed "lessons/web-root.pem"
 };
 static const unsigned char proxied_roots_pem[] = {
 #embed "lessons/proxied-roots.pem"
@@ -67,6 +94,10 @@ const ph_file *ph_lesson_files(void) {
         {"handshake.txt", handshake_txt, sizeof handshake_txt},
         {"chains.txt", chains_txt, sizeof chains_txt},
         {"pinning.txt", pinning_txt, sizeof pinning_txt},
+        {"authentication.txt", authentication_txt, sizeof authentication_txt},
+        {"cors.txt", cors_txt, sizeof cors_txt},
+        {"websocket.txt", websocket_txt, sizeof websocket_txt},
+        {"http3.txt", http3_txt, sizeof http3_txt},
         {"hello.pcapng", hello_pcapng, sizeof hello_pcapng},
         {"forms.pcapng", forms_pcapng, sizeof forms_pcapng},
         {"statuses.pcapng", statuses_pcapng, sizeof statuses_pcapng},
@@ -75,7 +106,12 @@ const ph_file *ph_lesson_files(void) {
         {"handshakes.pcapng", handshakes_pcapng, sizeof handshakes_pcapng},
         {"chains.pcapng", chains_pcapng, sizeof chains_pcapng},
         {"proxied.pcapng", proxied_pcapng, sizeof proxied_pcapng},
+        {"authentication.pcapng", authentication_pcapng, sizeof authentication_pcapng},
+        {"cors.pcapng", cors_pcapng, sizeof cors_pcapng},
+        {"websocket.pcapng", websocket_pcapng, sizeof websocket_pcapng},
+        {"http3.pcapng", http3_pcapng, sizeof http3_pcapng},
         {"lesson-root.pem", lesson_root_pem, sizeof lesson_root_pem},
+        {"web-root.pem", web_root_pem, sizeof web_root_pem},
         {"proxied-roots.pem", proxied_roots_pem, sizeof proxied_roots_pem},
         {0},
     };

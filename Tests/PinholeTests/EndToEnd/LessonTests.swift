@@ -126,9 +126,10 @@ import Testing
         #expect(try outcome(key: "showcase-root-ca.pem").errors.hasPrefix("pinhole: own.txt:5: "))
     }
 
-    @Test func listsEightLessonsAndRefusesANinth() throws {
-        #expect(try pinhole("learn").output.contains("  8  pinning "))
-        #expect(try pinhole("learn", "9").errors.hasPrefix("pinhole: 9: no such lesson"))
+    @Test func listsTwelveLessonsAndRefusesAThirteenth() throws {
+        let list = try pinhole("learn").output
+        #expect(list.contains("\n  8  pinning ") && list.contains("\n 12  http3           HTTP/3 and QUIC\n"))
+        #expect(try pinhole("learn", "13").errors.hasPrefix("pinhole: 13: no such lesson"))
     }
 
     @Test func stepsInATerminal() throws {

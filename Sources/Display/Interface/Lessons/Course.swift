@@ -28,7 +28,8 @@ package final class Course {
     package static func contents() throws(Failure) -> String {
         var text = ""
         for (number, (name, file)) in zip(1..., builtIn) {
-            text += "  \(number)  \(name.leftAligned(in: 12))\(try Lesson(file.bytes, source: file.name).title)\n"
+            let title = try Lesson(file.bytes, source: file.name).title
+            text += "\(String(number).rightAligned(in: 3))  \(name.leftAligned(in: 16))\(title)\n"
         }
         return text + "\nOpen one with pinhole learn NUMBER or NAME, or your own with pinhole learn FILE.\n"
     }
