@@ -9,6 +9,7 @@
     @inlinable package var isEmpty: Bool { count == 0 }
     @inlinable package var first: Element? { isEmpty ? nil : slots[head] }
 
+    @inlinable package var last: Element? { isEmpty ? nil : slots[slots.count - 1] }
     @inlinable package var elements: some Sequence<Element> { slots[head...].lazy.compactMap { $0 } }
 
     @inlinable package mutating func append(_ element: Element) { slots.append(element) }

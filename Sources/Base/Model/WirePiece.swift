@@ -10,6 +10,10 @@ package struct WirePiece: Sendable {
         case padding
         /// The header, and the start of the payload as it was sent.
         case webSocketFrame
+        /// The start of bytes that came in the place of an HTTP/1 message.
+        case stray
+        /// These two have no bytes. They mark a message that more of its body seems to follow, and the row of that rest.
+        case overrun, leftOver
     }
 
     package var kind: Kind

@@ -11,7 +11,14 @@ extension MessageReader {
         framer = BodyFramer(parsed, from: side)
         switch framer {
         case .finished:
+            // What follows a line without a version is more likely its headers than a body.
+            if parsed.head.version != .http09 {
+                boundary = parsed.contentLength == nil ? .lackOfLength : .contentLength
+            }
             completeMessage()
+        case .fixed:
+            boundary = .contentLength
+            state = .body
         case .broken:
             abandonMessage(problem: Problem(.malformed, "the request's last transfer coding is not chunked"))
         default:
@@ -59,6 +66,7 @@ extension MessageReader {
     private func readFraming(_ kind: WirePiece.Kind, _ lines: ByteView) -> Int {
         let used = framer.consume(lines)
         if case .broken = framer {
+            if kind == .chunkSize { exchange?.keep(kind, lines, from: side) }
             guard kind == .chunkEnd else { return reject(lines, as: "not a chunk size") }
             abandonMessage(problem: Problem(.malformed, "a chunk outruns its size"))
             return 0

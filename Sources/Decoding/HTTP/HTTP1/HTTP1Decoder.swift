@@ -66,6 +66,7 @@ package final class HTTP1Decoder: StreamConsumer {
 
     package func finish(_ end: StreamEnd) {
         if readers.client.state == .paused, !readers.client.remainder.isEmpty { resumeUnanswered() }
+        if !hasUpgraded, hasContentForRequestLine { rejectUnfinishedRequestLine() }
         for side in Side.allCases where !hasUpgraded {
             salvageHead(readers[side])
             readers[side].exchange.take()?.abandon(end)
@@ -131,7 +132,11 @@ package final class HTTP1Decoder: StreamConsumer {
     }
 
     private func begin(_ parsed: ParsedHead, _ reader: MessageReader) {
-        let exchange = attach(reader)
+        // The rest of a body can run into the next request, and pass for a part of its method.
+        let exchange =
+            reader.side == .client && reader.boundary == .contentLength && conversation.recorder.options.keepsWire
+            ? parsed.head.fields.bytes.withView(attachRequest) : attach(reader)
+        reader.boundary = nil
         if let problem = parsed.problem { exchange.note(problem) }
         let status = parsed.head.status
         if (100..<200).contains(status), status != 101 {
@@ -178,6 +183,7 @@ package final class HTTP1Decoder: StreamConsumer {
             conversation.numberRequest(exchange)
             pairing.add(exchange, limit: conversation.openExchangeLimit)
         } else {
+            if !readers.client.remainder.isEmpty { judgeUnfinishedRequestLine() }
             // A server may answer a head that is not finished, to refuse it.
             if pairing.isEmpty, salvageHead(readers.client) { readers.client.abandonMessage(problem: nil) }
             if let asked = pairing.takeNext(at: reader.latest) {
@@ -226,26 +232,80 @@ package final class HTTP1Decoder: StreamConsumer {
         return true
     }
 
-    private func rejectStart(_ bytes: ByteView, _ reader: MessageReader) -> Int {
-        guard reader.side == .server, reader.exchange == nil else {
-            attach(reader)
-            return reader.reject(bytes, as: "not the start of a \(reader.side.message)")
-        }
-        // These bytes may be the excess of the last body, so an awaited response keeps its turn.
-        if let waiting = pairing.next {
-            waiting.note(Problem(.malformed, "other bytes came where the status line should be"))
-            reader.state = .searching
-            return 0
-        }
-        reader.exchange = conversation.beginExchange(at: reader.started)
-        reader.exchange?.end(.client)
-        return reader.reject(bytes, as: "bytes after the end of a response")
-    }
-
     private func refuseHeadIfEndless(_ bytes: ByteView, _ reader: MessageReader) -> Int? {
         guard bytes.count > Limits.headerSection else { return nil }
         if !keepPartialHead(bytes.upTo(Limits.headerSection), reader) { attach(reader) }
         return reader.refuseIfEndless(bytes)
+    }
+
+    // MARK: Bytes in the place of a message
+
+    private func rejectStart(_ bytes: ByteView, _ reader: MessageReader) -> Int {
+        guard reader.side == .server, reader.exchange == nil else {
+            keepStray(bytes, on: reader.side == .client ? attachRequest(bytes) : attach(reader), from: reader.side)
+            return reader.reject(bytes, as: "not the start of a \(reader.side.message)")
+        }
+        // These bytes may be the excess of the last body, so an awaited response keeps its turn.
+        let row = pairing.next ?? conversation.beginExchange(at: reader.started)
+        if reader.boundary != nil { row.keep(.leftOver, .empty, from: .server) }
+        keepStray(bytes, on: row, from: .server)
+        guard pairing.next == nil else {
+            row.note(Problem(.malformed, "other bytes came where the status line should be"))
+            reader.abandonMessage(problem: nil)
+            return 0
+        }
+        reader.exchange = row
+        row.end(.client)
+        return reader.reject(bytes, as: "bytes after the end of a response")
+    }
+
+    /// Keeps those that are at hand, since the row cannot wait for more.
+    private func keepStray(_ bytes: ByteView, on exchange: OpenExchange, from side: Side) {
+        guard conversation.recorder.options.keepsWire else { return }
+        let start = bytes.upTo(1024)
+        exchange.keep(.stray, start.upTo(StartLine.find(in: start, from: side) ?? start.count), from: side)
+    }
+
+    /// Begins the row for what the client sent next. If that seems to be more of the last body, both rows are marked.
+    private func attachRequest(_ bytes: ByteView) -> OpenExchange {
+        guard readers.client.boundary != nil, StartLine.seemsLikeContent(bytes) else { return attach(readers.client) }
+        markOverrun()
+        let exchange = attach(readers.client)
+        exchange.keep(.leftOver, .empty, from: .client)
+        return exchange
+    }
+
+    private func markOverrun() {
+        let latest = pairing.isEmpty ? readers.server.exchange : pairing.last
+        latest?.keep(.overrun, .empty, from: .client)
+        latest?.noteChange()
+    }
+
+    private var awaitsEndOfRequestLine: Bool {
+        readers.client.state == .head && readers.client.isInStartLine && !readers.client.remainder.isEmpty
+    }
+
+    /// The rest of a body need not have a line end, which alone would show that it is no request.
+    private var hasContentForRequestLine: Bool {
+        awaitsEndOfRequestLine && readers.client.boundary != nil
+            && StartLine.seemsLikeContent(readers.client.remainder.view.upTo(64))
+    }
+
+    /// A response begins, either to that line or to an earlier request, whose row is about to end.
+    private func judgeUnfinishedRequestLine() {
+        if pairing.isEmpty, awaitsEndOfRequestLine {
+            rejectUnfinishedRequestLine()
+        } else if hasContentForRequestLine {
+            markOverrun()
+        }
+    }
+
+    private func rejectUnfinishedRequestLine() {
+        let fault = hasContentForRequestLine ? "not the start of a request" : "a request line without an end"
+        readers.client.remainder.take().withView { bytes in
+            keepStray(bytes, on: attachRequest(bytes), from: .client)
+            _ = readers.client.reject(bytes, as: fault)
+        }
     }
 
     // MARK: Upgrades

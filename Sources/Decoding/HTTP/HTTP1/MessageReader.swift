@@ -12,6 +12,11 @@ final class MessageReader {
         case paused
     }
 
+    /// What ended a message, where a sender's mistake can end it in the wrong place.
+    enum Boundary {
+        case contentLength, lackOfLength
+    }
+
     let side: Side
     let remainder = Remainder()
     var state: State {
@@ -26,6 +31,8 @@ final class MessageReader {
     /// The head being read has not shown a valid start line yet.
     var isInStartLine = true
     var pausesAfterMessage = false
+    /// That of the latest message, while the place in the stream is known.
+    var boundary: Boundary?
     /// The exchange whose message is being read.
     var exchange: OpenExchange?
     /// When the bytes now in `remainder` began to arrive, and when the latest did.
@@ -80,6 +87,7 @@ final class MessageReader {
     func abandonMessage(problem: Problem?) {
         exchange.take()?.end(side, problem: problem)
         state = .searching
+        boundary = nil
     }
 
     /// Gives the message up, quoting the start of `bytes`. Returns how many bytes it used: none.

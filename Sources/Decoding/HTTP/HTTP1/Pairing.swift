@@ -13,6 +13,8 @@ struct Pairing {
     var isEmpty: Bool { unanswered.isEmpty }
     /// The request that the next response answers; nil if it is not in the capture.
     var next: OpenExchange? { unanswered.first ?? nil }
+    /// The latest request that awaits a response.
+    var last: OpenExchange? { unanswered.last ?? nil }
 
     /// Past `limit` unanswered requests, the oldest is given up.
     mutating func add(_ request: OpenExchange, limit: Int) {

@@ -8,6 +8,10 @@ package enum StartLine {
         case maybe
     }
 
+    private static let commonMethods: [StaticString] = [
+        "GET", "POST", "PUT", "HEAD", "DELETE", "OPTIONS", "PROPPATCH", "PATCH", "CONNECT",
+    ]
+
     /// Whether `bytes` start with the line that `side` would send. HTTP/0.9 counts only if `allowsSimple`.
     package static func match(_ bytes: ByteView, from side: Side, allowsSimple: Bool = false) -> Match {
         guard side == .client else { return matchStatus(bytes) }
@@ -31,6 +35,20 @@ package enum StartLine {
             if match(bytes.from(start), from: side) == .yes { return start }
         }
         return nil
+    }
+
+    /// Whether bytes in the place of a request look like the rest of a body, more than like an attempt at a request.
+    package static func seemsLikeContent(_ bytes: ByteView) -> Bool {
+        let word = bytes.upTo(bytes.upTo(64).end(from: 0, while: \.isToken))
+        guard standardMethod(spelled: word) == nil else { return false }
+        let isCapitals = word[0].isLetter && word.allSatisfy { $0.asciiLowercased != $0 || $0.isOne(of: "-_") }
+        guard isCapitals, commonMethod(ending: word) == nil else { return true }
+        return !bytes.from(word.count).hasPrefix(" /") && match(bytes, from: .client) == .no
+    }
+
+    /// The common method that `word` is, in any letter case.
+    static func standardMethod(spelled word: ByteView) -> StaticString? {
+        commonMethods.first { ByteView($0).elementsEqual(word) { $0.asciiLowercased == $1.asciiLowercased } }
     }
 
     /// Later minor versions are read as 1.1 (RFC 9110, 2.5).
@@ -65,13 +83,17 @@ package enum StartLine {
         while methodEnd - start < 32, bytes[start - 1] &- 65 < 26 { start -= 1 }
         // A body need not end in a line feed, so its last letters can run into the method.
         let word = bytes.slice(start, methodEnd - start)
-        let common: [StaticString] = [
-            "GET", "POST", "PUT", "HEAD", "DELETE", "OPTIONS", "PROPPATCH", "PATCH", "CONNECT",
-        ]
-        if let method = common.first(where: { word.from(word.count - $0.utf8CodeUnitCount).equals($0) }) {
-            return methodEnd - method.utf8CodeUnitCount
-        }
-        return word.count >= 3 && bytes[start - 1] == .lineFeed ? start : nil
+        if let method = commonMethod(ending: word) { return methodEnd - method.utf8CodeUnitCount }
+        if word.count >= 3, bytes[start - 1] == .lineFeed { return start }
+        // With spaces in its target, only a whole line that begins as most requests do is taken for one.
+        let lineStart = (bytes.upTo(version).lastIndex(of: .lineFeed) ?? -1) + 1
+        let line = bytes.from(lineStart)
+        let isCommon = commonMethods.contains { line.hasPrefix($0) && line.from($0.utf8CodeUnitCount).hasPrefix(" /") }
+        return isCommon && lineStart > 0 ? lineStart : nil
+    }
+
+    private static func commonMethod(ending word: ByteView) -> StaticString? {
+        commonMethods.first { word.from(word.count - $0.utf8CodeUnitCount).equals($0) }
     }
 }
 

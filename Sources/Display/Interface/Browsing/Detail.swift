@@ -107,7 +107,7 @@ package final class Detail {
                 of: side, exchange, connection, trustSummary: TLSView.summary(connection, examiner.judge),
                 redirect: side == .server ? redirectLink : nil, compareKey: keys[.compare], isMasked: mask != nil)
         case .body(let side): body(of: side)
-        case .wire: WireSheet(exchange)
+        case .wire: WireSheet(exchange, on: connection)
         case .wireBytes: LinesDocument(bytesUnderWireCursor)
         case .handshake:
             HandshakeDocument(

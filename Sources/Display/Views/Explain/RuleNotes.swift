@@ -17,6 +17,8 @@ package struct RuleNotes {
             self.term = term
         }
 
+        init(_ mistake: WireMistake) { self.init(mistake.text, mistake.reference, term: mistake.subject) }
+
         var line: Line {
             Line("note: ", .warning).adding(text).adding(" (\(reference))", .dim).hanging(2).explained(by: term)
         }
@@ -29,67 +31,22 @@ package struct RuleNotes {
     private let url: String
 
     package static func notes(on side: Side, _ exchange: Exchange, _ connection: Connection) -> [Note] {
-        guard let message = exchange[side] else { return [] }
+        let mistakes = MistakeFinder(side, of: exchange, on: connection).mistakes.map(Note.init)
+        guard let message = exchange[side] else { return mistakes }
         let rules = RuleNotes(
             side: side, message: message, exchange: exchange, connection: connection,
             url: exchange.url(on: connection) ?? "")
-        return rules.framing + (side == .client ? rules.host + rules.credentials : rules.required + rules.cookies)
+        return mistakes + (side == .client ? rules.credentials : rules.required + rules.cookies)
     }
 
     private var head: Head { message.head }
     private var isFromWire: Bool { connection.client != nil }
     private var isHeadWhole: Bool {
-        guard isFromWire else { return !head.fields.isEmpty }
-        return message.isComplete || message.wireSize > 0 || exchange.problems.isEmpty
+        isFromWire ? exchange.hasWholeHead(from: side) : !head.fields.isEmpty
     }
 
     private func values(_ name: String) -> [String] {
         head.fields.pairs.filter { $0.name.lowercased() == name }.map(\.value)
-    }
-
-    private var host: [Note] {
-        guard isFromWire, head.version == .http11, isHeadWhole else { return [] }
-        let count = values("host").count
-        guard count != 1 else { return [] }
-        let found = count == 0 ? "no Host header" : "\(count) Host headers"
-        return [Note("\(found): HTTP/1.1 requires exactly one", "RFC 9112, 3.2", term: "Host")]
-    }
-
-    private var framing: [Note] {
-        let lengths = head.fields.list("content-length")
-        guard isFromWire, let first = lengths.first else { return [] }
-        if head.fields["transfer-encoding"] != nil {
-            let text = "both Content-Length and Transfer-Encoding: parsers that disagree on the end allow smuggling"
-            return [Note(text, "RFC 9112, 6.2 and 6.3", term: "Transfer-Encoding")]
-        }
-        func wrong(_ text: String, _ reference: String) -> [Note] { [Note(text, reference, term: "Content-Length")] }
-        guard first.utf8.allSatisfy(\.isDigit), let length = Int(first), lengths.allSatisfy({ Int($0) == length })
-        else {
-            return wrong("Content-Length is not one whole number", "RFC 9110, 8.6")
-        }
-        if head.status == 204 {
-            return length == 0 ? [] : wrong("a 204 has no body, yet Content-Length is \(length)", "RFC 9110, 8.6")
-        }
-        guard isLengthComparable, length != message.wireSize else { return [] }
-        let claim = "Content-Length is \(length), but"
-        let size = Quantity.count(message.wireSize, "byte")
-        if head.version == .http2 || head.version == .http3 {
-            let reference = head.version == .http2 ? "RFC 9113, 8.1.1" : "RFC 9114, 4.1.2"
-            return message.isComplete ? wrong("\(claim) the body has \(size)", reference) : []
-        }
-        guard !message.isComplete, let closure = connection.closure, closure.side == side, !closure.isReset else {
-            return []
-        }
-        return wrong("\(claim) the \(side.name) closed after \(size)", "RFC 9112, 6.3")
-    }
-
-    /// A body was due, and the capture lost none of it.
-    private var isLengthComparable: Bool {
-        guard let request = exchange.request?.head, !request.method.isEmpty else { return false }
-        // The answer to HEAD, and a 304, give the length of a body that is not sent.
-        let isBodyLeftOut = side == .server && (request.hasMethod("HEAD") || head.status == 304)
-        if isBodyLeftOut || request.hasMethod("CONNECT") || exchange.isOpen { return false }
-        return exchange.problems.allSatisfy { [.reset, .malformed, .noResponse].contains($0.code) }
     }
 
     private var required: [Note] {

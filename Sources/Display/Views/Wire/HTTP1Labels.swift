@@ -5,26 +5,40 @@ import Model
 import Screen
 
 extension WireSheet {
-    func addHTTP1(_ exchange: Exchange, _ pieces: [WirePiece]) {
-        for side in Side.allCases {
+    func addHTTP1(_ exchange: Exchange, on connection: Connection?, _ pieces: [WirePiece]) {
+        for side in Side.allCases where exchange[side]?.head.version.isText != false {
+            let sent = pieces.filter { $0.sender == side }
+            for piece in sent where piece.kind == .stray {
+                heading("Not a \(side.message)", from: side, detail: "", term: Self.startLine(of: side))
+                addContent("stray bytes", Blob(piece.bytes), from: side, codings: [])
+            }
             for head in side == .server ? exchange.interim : [] where head.version.isText {
                 heading("Interim response", from: side, detail: "", term: String(head.status))
                 add(head, from: side)
             }
-            guard let message = exchange[side], message.head.version.isText else { continue }
-            let head = message.head
-            heading(
-                side == .client ? "Request" : "Response", from: side, detail: head.version.name,
-                term: side == .client ? "request line" : "status line")
-            add(head, from: side)
-            remark(
-                "body ends", Line(bodyRule(of: head, from: side, request: exchange.request?.head), .keyword),
-                term: "body")
-            addBody(of: message, from: side, pieces.filter { $0.sender == side })
-            if !message.isComplete {
-                remark("", .note(exchange.isOpen ? "in progress" : "the message is not complete"), term: nil)
+            if let message = exchange[side] { add(message, from: side, of: exchange, sent) }
+            for mistake in MistakeFinder(side, of: exchange, on: connection).mistakes {
+                remark(
+                    "note", Line(mistake.text, .warning).adding(" (\(mistake.reference))", .dim), term: mistake.subject)
             }
         }
+    }
+
+    private static func startLine(of side: Side) -> String { side == .client ? "request line" : "status line" }
+
+    private func add(_ message: Message, from side: Side, of exchange: Exchange, _ pieces: [WirePiece]) {
+        let head = message.head
+        heading(
+            side == .client ? "Request" : "Response", from: side, detail: head.version.name,
+            term: Self.startLine(of: side))
+        add(head, from: side)
+        remark(
+            "body ends", Line(bodyRule(of: head, from: side, request: exchange.request?.head), .keyword), term: "body")
+        addBody(of: message, from: side, pieces)
+        guard !message.isComplete else { return }
+        let length = head.fields["transfer-encoding"] == nil ? head.fields["content-length"].flatMap { UInt($0) } : nil
+        let progress = length.map { ": \(message.wireSize) of the body's \($0) bytes have come" } ?? ""
+        remark("", .note(exchange.isOpen ? "in progress" + progress : "the message is not complete"), term: nil)
     }
 
     private func add(_ head: Head, from side: Side) {
@@ -85,7 +99,9 @@ extension WireSheet {
             piece.bytes.withView { bytes in
                 switch piece.kind {
                 case .chunkSize:
-                    let size = BodyFramer.chunkSize(in: bytes) ?? 0
+                    guard let size = BodyFramer.chunkSize(in: bytes) else {
+                        return add("not a size", bytes, from: side, term: "chunk")
+                    }
                     let meaning = size == 0 ? "no more chunks" : "hex for \(Quantity.count(size, "byte"))"
                     let text = Line(spelling: bytes).adding("  " + meaning, .dim)
                     add(

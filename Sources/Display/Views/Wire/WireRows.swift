@@ -9,7 +9,7 @@ package final class WireRows: RowFormat {
     package init(bodies: BodyDetail) { self.bodies = bodies }
 
     package func write(_ exchange: Exchange, on connection: Connection, to output: Output) {
-        let sheet = WireSheet(exchange, contentLimit: bodies == .full ? 1 << 20 : 1024)
+        let sheet = WireSheet(exchange, on: connection, contentLimit: bodies == .full ? 1 << 20 : 1024)
         let title = "# \(exchange.id) \(exchange.url(on: connection) ?? connection.serverName ?? "")"
         for text in [title] + sheet.lines.map(\.text) + [""] {
             output.buffer.append(text: text.escapingControls + "\n")

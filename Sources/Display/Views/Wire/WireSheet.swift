@@ -22,9 +22,11 @@ package final class WireSheet: Document {
     /// Bytes of each run of content to spell out.
     private let contentLimit: Int
 
-    package init(_ exchange: Exchange, contentLimit: Int = 1024) {
+    /// The notes on a message cut short need the `connection`.
+    package init(_ exchange: Exchange, on connection: Connection? = nil, contentLimit: Int = 1024) {
         self.contentLimit = contentLimit
-        guard let pieces = exchange.wire, exchange.request != nil || exchange.response != nil else {
+        guard let pieces = exchange.wire, exchange.version != nil || pieces.contains(where: { $0.kind == .stray })
+        else {
             let why =
                 exchange.version == nil
                 ? "this connection carried no HTTP that could be read"
@@ -32,7 +34,7 @@ package final class WireSheet: Document {
             lines = [.note("no bytes to show: \(why)", .dim)]
             return
         }
-        addHTTP1(exchange, pieces)
+        addHTTP1(exchange, on: connection, pieces)
         FrameLabeller(exchange, sheet: self).add(pieces)
         if pieces.count >= Limits.wirePieces {
             lines.append(.note("framing after the first \(Limits.wirePieces) pieces was not kept"))
