@@ -35,7 +35,9 @@ let libraries = [
     Module("Sources/Proxy/Audit", imports: "Model"),
     Module(
         "Sources/Proxy/Relay",
-        imports: "Audit CNghttp CSeccomp CUV Capture Crypto Export Filter HTTP Model Packets Platform Rules TLS"),
+        imports:
+            "Audit CCompression CNghttp CSeccomp CUV Capture Crypto Export Filter HTTP Model Packets Platform Rules TLS"
+    ),
     Module(
         "Sources/Engine/Engine",
         imports:

@@ -229,13 +229,10 @@ package final class ProxyServer: CaptureSource {
     }
 
     private static func listen(on endpoint: Endpoint) throws(Failure) -> Int32 {
-        let descriptor = ph_tcp_socket(endpoint.family)
-        var on: Int32 = 1
-        setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, socklen_t(MemoryLayout<Int32>.size))
-        let isBound = descriptor >= 0 && endpoint.withSocketAddress { bind(descriptor, $0, $1) } == 0
-        if isBound, CSystem.listen(descriptor, SOMAXCONN) == 0 { return descriptor }
-        let failure = Failure.system("cannot listen on \(endpoint)")
-        close(descriptor)
-        throw Failure("\(failure); choose another \(failure.code == EADDRNOTAVAIL ? "address" : "port") with --listen")
+        do {
+            return try endpoint.listeningSocket()
+        } catch {
+            throw Failure("\(error); choose another \(error.code == EADDRNOTAVAIL ? "address" : "port") with --listen")
+        }
     }
 }

@@ -42,6 +42,17 @@ extension Endpoint {
         uv_ip6_addr(address.description, Int32(port), &v6)
         return run(v6)
     }
+
+    func listeningSocket() throws(Failure) -> Int32 {
+        let descriptor = ph_tcp_socket(family)
+        var on: Int32 = 1
+        setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, socklen_t(MemoryLayout<Int32>.size))
+        let isBound = descriptor >= 0 && withSocketAddress { bind(descriptor, $0, $1) } == 0
+        if isBound, listen(descriptor, SOMAXCONN) == 0 { return descriptor }
+        let failure = Failure.system("cannot listen on \(self)")
+        close(descriptor)
+        throw failure
+    }
 }
 
 extension IPAddress {

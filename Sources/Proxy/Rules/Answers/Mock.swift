@@ -1,4 +1,5 @@
 import Filter
+import HTTP
 import Model
 
 /// Makes the responses that pinhole gives to one request.
@@ -49,9 +50,8 @@ struct Mock {
         head.setField("ETag", to: tag)
         head.setField("Cache-Control", to: "no-cache")
         if let range = wantedRange(ofSize: file.size, tag: tag) {
-            let span = range.isEmpty ? "*" : "\(range.lowerBound)-\(range.upperBound - 1)"
             head.setStatus(range.isEmpty ? 416 : 206)
-            head.setField("Content-Range", to: "bytes \(span)/\(file.size)")
+            head.setField("Content-Range", to: ByteRanges.contentRange(range, ofSize: file.size))
             payload = Payload(file, range: range)
         }
         return Draft(made: head, payload: payload)
@@ -72,17 +72,8 @@ struct Mock {
     /// Empty if it cannot be satisfied.
     private func wantedRange(ofSize size: Int, tag: String) -> Range<Int>? {
         guard request.hasMethod("GET"), request.fields["if-range"] ?? tag == tag else { return nil }
-        return request.value(of: "range")?.withView { value in
-            guard value.upTo(6).matches("bytes="), let dash = value.find(UInt8(ascii: "-")) else { return nil }
-            let firstText = value.upTo(dash).from(6).trimmed
-            let lastText = value.from(dash + 1).trimmed
-            guard firstText.allSatisfy(\.isDigit), lastText.allSatisfy(\.isDigit) else { return nil }
-            // What has too many digits to be read lies past the end of any file.
-            let first = firstText.decimal ?? size
-            let last = lastText.decimal ?? max(first, size)
-            if firstText.isEmpty { return lastText.isEmpty || size == 0 ? nil : max(size - last, 0)..<size }
-            return first <= last ? (first..<last + 1).clamped(to: 0..<size) : nil
-        }
+        let ranges = request.value(of: "range")?.withView { ByteRanges.read($0, ofSize: size) }
+        return ranges?.count == 1 ? ranges?.first : nil
     }
 }
 

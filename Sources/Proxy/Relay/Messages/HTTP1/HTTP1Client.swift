@@ -113,7 +113,7 @@ final class HTTP1Client: ClientEnd {
         guard leg.backlog < Session.window else { return false }
         let context = session.context
         while let head = flow.interim.popFirst() {
-            if request.version == .http11 { HTTP1Output.write(interim: head, to: &context.scratch) }
+            if request.version == .http11 { HTTP1Output.write(responseHead: head, to: &context.scratch) }
         }
         if output.framing == nil, let head = flow.outgoingHead {
             output.write(response: head, of: flow, to: request, to: &context.scratch)

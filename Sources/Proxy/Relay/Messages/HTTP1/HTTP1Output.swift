@@ -42,7 +42,7 @@ struct HTTP1Output {
         finishHead(head, of: flow, needsLength: true, allowsChunks: request.version == .http11, to: &output)
     }
 
-    static func write(interim head: Head, to output: inout ByteBuffer) {
+    static func write(responseHead head: Head, to output: inout ByteBuffer) {
         writeStatusLine(of: head, to: &output)
         writeFields(of: head, to: &output)
         output.append("\r\n")
