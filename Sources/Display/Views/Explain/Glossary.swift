@@ -75,7 +75,9 @@ package struct Glossary: Sendable {
     }
 
     private static func key(_ name: String) -> String {
-        name.lowercased().split { $0 == "-" || $0 == "_" || $0.isWhitespace }.joined(separator: " ")
+        let words = name.lowercased().split { $0 == "-" || $0 == "_" || $0.isWhitespace }.joined(separator: " ")
+        // The cookie prefix __Host- is not the header Host.
+        return name.hasPrefix("__") ? "__" + words : words
     }
 
     /// Insertions, deletions, replacements and swaps of neighbours.

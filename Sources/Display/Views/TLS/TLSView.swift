@@ -70,7 +70,7 @@ package enum TLSView {
         "Version": "TLS", "Cipher": "cipher suite", "SNI": "server_name", "ECH": "encrypted_client_hello",
         "ALPN": "application_layer_protocol_negotiation",
         "Keys": "key log", "Subject": "Certificate", "Issuer": "certificate chain", "Valid": "Certificate",
-        "Names": "host", "Key": "signature", "SHA-256": "fingerprint", "SPKI pin": "SPKI pin",
+        "Names": "SAN", "Key": "signature", "SHA-256": "fingerprint", "SPKI pin": "SPKI pin",
     ]
 
     private static func lines(of diagnosis: Diagnosis, fetchKey: String?) -> [Line] {
