@@ -46,7 +46,7 @@ let libraries = [
     Module("Sources/Display/Screen", imports: "Embedded Platform"),
     Module(
         "Sources/Display/Views",
-        imports: "Bytes CImage Crypto Embedded Export Formats HTTP Model Platform Screen TLS Trust"),
+        imports: "Bytes CImage CPSL Crypto Embedded Export Formats HTTP Model Platform Screen TLS Trust"),
     Module(
         "Sources/Display/Interface",
         imports:

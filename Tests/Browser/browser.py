@@ -4,13 +4,18 @@ BrowserTests.swift runs each table in a fresh network namespace, in a folder wit
 prints what crossed the wire and what Chromium made of it, as JSON, and the test holds pinhole's verdicts against that.
 """
 
-import contextlib, itertools, json, os, socket, ssl, subprocess, threading
+import base64, contextlib, hashlib, itertools, json, os, socket, ssl, subprocess, threading
 
 PAGE = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 
 def reply(status, headers):
     return "\r\n".join([f"HTTP/1.1 {status} X", *headers, "Content-Length: 0", "Connection: close", "", ""])
+
+
+def server_pin():
+    key = subprocess.check_output(["openssl", "pkey", "-in", "server.key", "-pubout", "-outform", "DER"])
+    return base64.b64encode(hashlib.sha256(key).digest()).decode()
 
 
 class Server:
@@ -57,7 +62,8 @@ class Chromium:
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >chromium.log 2>&1', "sh",
              "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=profile", "--no-proxy-server",
-             "--disable-background-networking", "--ignore-certificate-errors", "--remote-debugging-pipe",
+             "--disable-background-networking", "--remote-debugging-pipe",
+             "--ignore-certificate-errors-spki-list=" + server_pin(),
              "--host-resolver-rules=MAP *.test 127.0.0.1, MAP *.co.uk 127.0.0.1, MAP *github.io 127.0.0.1",
              "--disable-features=HttpsUpgrades,HttpsFirstBalancedModeAutoEnable", "about:blank"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={**os.environ, "HOME": os.getcwd()})
@@ -95,9 +101,12 @@ class Chromium:
         return message["result"]
 
     def visit(self, url):
+        """The URL at which the tab arrives."""
         self.send("Page.navigate", url=url)
-        self.receive(lambda message: message.get("method") == "Page.frameNavigated"
-                     and message["params"]["frame"]["url"] == url)
+        frame = self.receive(lambda message: message.get("method") == "Page.frameNavigated"
+                             and message["params"]["frame"]["url"] != "about:blank")["params"]["frame"]
+        assert "unreachableUrl" not in frame, frame
+        return frame["url"]
 
     def evaluate(self, script):
         outcome = self.call("Runtime.evaluate", expression=script, awaitPromise=True, returnByValue=True)

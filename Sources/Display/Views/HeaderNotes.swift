@@ -8,6 +8,8 @@ import Screen
 struct HeaderNotes {
     let captured: Timestamp
     var isMasked = false
+    /// Nil if the exchange is not known.
+    var setting: FieldSetting?
     static let longestValue = 16 << 10
     static let mostItems = 64
 
@@ -17,8 +19,7 @@ struct HeaderNotes {
         case "authorization", "proxy-authorization": return basic(value) + tokens(in: value)
         case "cookie": return Self.pairs(inCookie: value).flatMap(cookie)
         case "set-cookie":
-            let pairs = Self.pairs(inCookie: value)
-            return pairs.prefix(1).flatMap(cookie) + attributes(pairs.dropFirst())
+            return Self.pairs(inCookie: value).prefix(1).flatMap(cookie) + [stored(cookie: value).line]
         case "location", "content-location":
             return tokens(in: String(value.prefix { $0 != "?" && $0 != "#" })) + parameters(of: value)
         default: return tokens(in: value)
@@ -57,56 +58,10 @@ struct HeaderNotes {
         pair.name.isEmpty ? [] : [Self.note(pair.name + " =", pair.value)] + tokens(in: pair.value)
     }
 
-    func deletes(cookie value: String) -> Bool {
-        secondsLeft(Self.pairs(inCookie: value).dropFirst()).map { $0 <= 0 } ?? false
-    }
+    func deletes(cookie value: String) -> Bool { stored(cookie: value).secondsLeft.map { $0 <= 0 } ?? false }
 
-    /// The last of each attribute counts, and Max-Age wins over Expires (RFC 6265, 5.3).
-    private func secondsLeft(_ pairs: ArraySlice<Pair>) -> Double? {
-        if let age = attribute("max-age", in: pairs), let seconds = Int(age) { return Double(seconds) }
-        guard let expiry = attribute("expires", in: pairs).flatMap(cookieDate) else { return nil }
-        return expiry - Double(captured.seconds)
-    }
-
-    private func attribute(_ name: String, in pairs: ArraySlice<Pair>) -> String? {
-        pairs.last { $0.name.lowercased() == name }?.value
-    }
-
-    private func attributes(_ pairs: ArraySlice<Pair>) -> [Line] {
-        func last(_ name: String) -> String? { attribute(name, in: pairs) }
-        let left = secondsLeft(pairs)
-        var facts = [left.map { $0 > 0 ? "kept for \(Self.span($0))" : "deleted" } ?? "kept for the browser session"]
-        facts.append(last("domain").flatMap { $0.isEmpty ? nil : "for \($0) and its subdomains" } ?? "this host only")
-        if let path = last("path") { facts.append("under \(path)") }
-        if last("secure") != nil { facts.append("HTTPS only") }
-        if last("httponly") != nil { facts.append("hidden from scripts") }
-        if let site = last("samesite") { facts.append("SameSite \(site)") }
-        if last("partitioned") != nil { facts.append("partitioned") }
-        return [Line("  · ", .dim).adding(facts.joined(separator: ", ")).hanging(6)]
-    }
-
-    /// Seconds since 1970 (RFC 6265, 5.1.1).
-    private func cookieDate(_ text: String) -> Double? {
-        let words = text.lowercased().split { !($0.isLetter || $0.isNumber || $0 == ":") }
-        let months = "jan feb mar apr may jun jul aug sep oct nov dec".split(separator: " ")
-        let numbers = words.compactMap { UInt16($0).map(Int.init) }
-        let time = words.first { $0.contains(":") }?.split(separator: ":").compactMap { UInt8($0).map(Int.init) } ?? []
-        guard numbers.count >= 2, time.count == 3,
-            let month = words.compactMap({ months.firstIndex(of: $0.prefix(3)) }).first
-        else { return nil }
-        var date = tm()
-        date.tm_year = Int32(fullYear(numbers[1]) - 1900)
-        date.tm_mon = Int32(month)
-        date.tm_mday = Int32(numbers[0])
-        return Double(timegm(&date) + time[0] * 3600 + time[1] * 60 + time[2])
-    }
-
-    private func fullYear(_ year: Int) -> Int {
-        switch year {
-        case ..<70: year + 2000
-        case ..<100: year + 1900
-        default: year
-        }
+    private func stored(cookie value: String) -> BrowserCookie {
+        BrowserCookie(value, in: setting ?? FieldSetting(time: captured))
     }
 
     private func tokens(in value: String) -> [Line] { isMasked ? [] : TokenNotes(captured: captured).lines(for: value) }

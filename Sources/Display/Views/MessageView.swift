@@ -42,7 +42,8 @@ package enum MessageView {
             lines += fieldLines(head.fields, indent: "  ")
         }
         if let message = exchange[side] {
-            let notes = HeaderNotes(captured: exchange.started, isMasked: isMasked)
+            let setting = FieldSetting(exchange, on: connection)
+            let notes = HeaderNotes(captured: exchange.started, isMasked: isMasked, setting: setting)
             let tokens = isMasked ? nil : TokenNotes(captured: exchange.started)
             lines += fieldLines(message.head.fields) { name, value in
                 let link = name.lowercased() == "location" ? redirect : nil

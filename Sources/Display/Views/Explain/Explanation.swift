@@ -7,7 +7,9 @@ package enum Explanation {
     package static func lines(for text: String) -> [Line]? {
         let text = text.withView { $0.trimmed.string }
         let matches = Glossary.builtIn.matches(text)
-        if !matches.isEmpty { return paragraphs(matches.map { lines($0) }) }
+        // Whoever asks about a cookie or a certificate seldom means the TLS field of that name.
+        let ordered = matches.filter { $0.topic != "tls" } + matches.filter { $0.topic == "tls" }
+        if !ordered.isEmpty { return paragraphs(ordered.map { lines($0) }) }
         if let colon = text.dropFirst().firstIndex(of: ":"),
             let entry = Glossary.builtIn.entry(String(text[..<colon]), in: "headers")
         {
@@ -29,7 +31,8 @@ package enum Explanation {
         let named = fields.filter { $0.name.lowercased() == term.lowercased() }
         guard !named.isEmpty else { return Glossary.builtIn[term].map { lines($0, here: verdict) } }
         let field = named.first { $0.value == line.value } ?? named.first { line.text.contains(": " + $0.value) }
-        let meaning = field.map { FieldMeaning.sentences(name: $0.name, value: $0.value) } ?? []
+        let setting = FieldSetting(exchange, on: connection)
+        let meaning = field.map { FieldMeaning.sentences(name: $0.name, value: $0.value, in: setting) } ?? []
         let entry = field == nil ? Glossary.builtIn[term] : nil
         return (entry ?? Glossary.builtIn[Self.term(forField: term)]).map { lines($0, here: meaning + verdict) }
     }

@@ -13,6 +13,28 @@ import Views
         let isAllowed: Bool
     }
 
+    private struct Setting: Decodable {
+        struct Cookie: Decodable {
+            let domain: String
+            let path: String
+            let isSecure: Bool
+            let isHTTPOnly: Bool
+            let sameSite: String?
+            let secondsLeft: Double?
+        }
+
+        let request: String
+        let response: String
+        let time: Int
+        let stored: Cookie?
+    }
+
+    private struct Visit: Decodable {
+        let request: String
+        let response: String
+        let isUpgraded: Bool
+    }
+
     private func observe<Case: Decodable>(_ table: String) throws -> [Case] {
         let namespace = try Namespace()
         let outcome = try namespace.shell("python3 -B '\(Paths.root)/Tests/Browser/\(table).py'")
@@ -37,6 +59,38 @@ import Views
                 case .exempt, .notCrossOrigin: !fetch.request.contains("Sec-Fetch-Mode: no-cors")
                 }
             #expect(isAllowed == fetch.isAllowed, "\(fetch.request)\(fetch.response)\(verdict)")
+        }
+    }
+
+    @Test func cookiesAreStoredAsChromiumStoresThem() throws {
+        let settings: [Setting] = try observe("cookies")
+        #expect(settings.count { $0.stored == nil } > 50 && settings.count { $0.stored != nil } > 50)
+        for setting in settings {
+            var (exchange, connection) = try decodedRow(setting.request, setting.response)
+            exchange.started = Timestamp(seconds: setting.time)
+            let value = try #require(exchange.response?.head.fields["set-cookie"])
+            let cookie = BrowserCookie(value, in: FieldSetting(exchange, on: connection))
+            let comment: Comment = "\(setting.request.prefix(40)) \(value.prefix(100)): \(cookie.refusal ?? "accepted")"
+            #expect((cookie.refusal == nil && cookie.secondsLeft ?? 1 > 0) == (setting.stored != nil), comment)
+            guard let stored = setting.stored else { continue }
+            #expect(cookie.domain == (stored.domain.hasPrefix(".") ? String(stored.domain.dropFirst()) : nil), comment)
+            #expect(cookie.path ?? "/case" == stored.path && cookie.sameSite == stored.sameSite, comment)
+            #expect(cookie.isSecure == stored.isSecure && cookie.isHTTPOnly == stored.isHTTPOnly, comment)
+            // The table's lifetimes lie much further apart than a slow machine can move them.
+            #expect(abs(Double(cookie.secondsLeft ?? -1000) - (stored.secondsLeft ?? -1000)) < 100, comment)
+        }
+    }
+
+    @Test func strictTransportTakesHoldWhereItDoesInChromium() throws {
+        let visits: [Visit] = try observe("strict_transport")
+        #expect(visits.count { $0.isUpgraded } > 5 && visits.count { !$0.isUpgraded } > 5)
+        for visit in visits {
+            let (exchange, connection) = try decodedRow(visit.request, visit.response)
+            let pane = MessageView.head(of: .server, exchange, connection, trustSummary: nil)
+            let explained = (0..<pane.lineCount()).compactMap(pane.line)
+                .flatMap { Explanation.lines(for: $0, in: exchange, on: connection) ?? [] }
+            let takesHold = explained.contains { $0.text.contains("the browser reaches this host") }
+            #expect(takesHold == visit.isUpgraded, "\(visit.request.prefix(40)) \(visit.response)")
         }
     }
 }

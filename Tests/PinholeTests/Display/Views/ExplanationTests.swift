@@ -64,13 +64,91 @@ import Views
         ("Set-Cookie: a=b; Max-Age=0", "deleted at once"), ("Authorization: Basic YTpi", "not encryption"),
         ("Strict-Transport-Security: max-age=86400; includeSubDomains", "For 1 day, the browser reaches this host and"),
         ("499", "treats it as 400"),
+        (
+            "Set-Cookie: __Host-a=b; Secure; Path=/; Domain=a.test",
+            "refuses this cookie, because a __Host- cookie may not"
+        ),
+        ("Set-Cookie: __Host-a=b", "needs Secure and Path=/."), ("Set-Cookie: a=b; Domain=co.uk", "is a public suffix"),
+        ("Set-Cookie: a=b; Domain=a.test; Secure", "goes back to a.test and its subdomains"),
+        (
+            "Set-Cookie: a=b; Max-Age=60; Expires=1 Jan 1970 0:0:0",
+            "Max-Age wins over it.\n  · It is kept for 1 minute."
+        ),
+        ("Set-Cookie: a=b; Expires=2030-01-01", "not a date like"), ("Set-Cookie: a=b; Max-Age=99999999", "400 days"),
+        ("Set-Cookie: a=b; Http-Only", "Http-Only is ignored"), ("Set-Cookie: a=b; Secure=false", "Secure is on"),
+        ("ETag: abc", "not a valid ETag, because it is not in double quotes"), ("ETag: w/\"a\"", "must be a capital"),
+        ("ETag: \"a b\"", "has a space"), ("ETag: W/\"\"", "A weak tag"),
+        ("If-None-Match: \"a\", b", "b is not a valid"),
+        ("If-Match: W/\"a\"", "never matches"), ("Expires: 0", "already past"),
+        ("Last-Modified: Sun, 6 Nov 1994 08:49:37 +0100", "must be sent in the form"),
+        ("Cache-Control: max-age=1h", "should treat its copy as stale"), ("Cache-Control: max-age=-1", "not a whole"),
+        ("Cache-Control: max-age=5; public", "commas must separate"), ("Cache-Control: maxage=5", "not a standard"),
+        ("Cache-Control: no-store, max-age=5", "no-store leaves max-age without effect"),
+        ("Strict-Transport-Security: includeSubDomains", "has no max-age"),
+        ("Access-Control-Allow-Origin: https://*.a.test", "allows no origin"),
+        ("Access-Control-Allow-Origin: null", "any site can get"),
+        ("Access-Control-Allow-Credentials: True", "Only true"),
+        ("Access-Control-Allow-Methods: put", "put does not allow PUT"),
+        ("Access-Control-Allow-Headers: *", "any header but Authorization"),
+        ("Content-Range: bytes 0-10/10", "has no byte 10"), ("Content-Range: bytes=0-1/10", "not in the form"),
     ])
     func valuesAreExplained(text: String, expected: String) throws {
         #expect(try #require(Explanation.lines(for: text)).map(\.text).joined(separator: "\n").contains(expected))
     }
 
-    @Test(arguments: ["bytes=9-1", "bytes=0-9223372036854775807", "bytes=--5", "bytes=-", "=", "\""])
-    func aBadRangeGetsNoGuess(value: String) { #expect(Explanation.lines(for: "Range: " + value)?.count == 2) }
+    @Test(arguments: ["bytes=9-1", "bytes=0-1, 9-1", "bytes=--5", "bytes=-", "bytes=+1-2", "bytes=", "0-9", "=", "\""])
+    func aBadRangeIsCalledSo(value: String) throws {
+        let lines = try #require(Explanation.lines(for: "Range: " + value))
+        #expect(lines.count == 3 && lines[2].text.contains("not a valid range"))
+    }
+
+    @Test(arguments: [
+        "If-None-Match: W/\"a,b\", \"c\"", "If-Match: *", "If-Range: Sun, 06 Nov 1994 08:49:37 GMT",
+        "Date: Tue, 29 Feb 2028 23:59:59 GMT", "Range: bytes=0-9223372036854775807", "ETag:",
+    ])
+    func aSoundValueGetsNoComplaint(text: String) { #expect(Explanation.lines(for: text)?.count == 2) }
+
+    @Test func anyValueGetsAnAnswer() {
+        let pieces =
+            [
+                "bytes", "max-age", "Expires", "Domain", "__Host-", "W/", "http://", "Jan", "9223372036854775807",
+                "1:2:3",
+            ]
+            + "=;,-/*\"\\. 09é\u{301}\0".unicodeScalars.map { String($0) }
+        let names = [
+            "Set-Cookie", "Cache-Control", "Range", "Content-Range", "ETag", "If-Range", "Expires", "Age",
+            "Strict-Transport-Security", "Access-Control-Allow-Origin", "Access-Control-Allow-Methods",
+        ]
+        var random = SeededRandom(18)
+        for _ in 0..<300 {
+            let value = (0..<Int.random(in: 1...9, using: &random)).compactMap { _ in
+                pieces.randomElement(using: &random)
+            }
+            for name in names { #expect(Explanation.lines(for: "\(name): \(value.joined())") != nil) }
+        }
+    }
+
+    @Test func theWordsOfStudentsAreFound() {
+        let words = """
+            cors, preflight, safe, safe methods, idempotent, url, cache, caching, redirect, samesite, same site, http/2, \
+            http2, HTTP/3, h3, tcp, dns, ca, certificate authority, intermediate, leaf, san, ecdhe, rsa, 1xx, 2xx, 3XX, \
+            4xx, 5xx, status classes, quic, qpack, hpack, websocket, server-sent events, event stream, basic, bearer, \
+            downgrade marker, __Host-, TLS 1.3, root CA
+            """
+        for term in words.split(separator: ", ") {
+            let lookup = GlossaryLookup(words: term.split(separator: " ").map(String.init))
+            #expect(lookup.complaints == [] && !lookup.text(width: 80).contains("\n\n"), "\(term)")
+        }
+    }
+
+    @Test func aConceptHidesNoFieldOfItsName() {
+        func titles(_ word: String) -> [String] {
+            (Explanation.lines(for: word) ?? []).compactMap { $0.runs.first }.filter { $0.role == .heading }.map(\.text)
+        }
+        #expect(titles("origin") == ["Origin", "same-origin policy"])
+        #expect(titles("cookie") == ["Cookie", "HTTP cookie", "cookie"])
+        #expect(glossary.entries.filter { glossary[$0.title] != $0 }.map(\.title) == [])
+    }
 
     @Test func aNotModifiedIsTracedToItsTag() throws {
         let (exchange, connection) = try decodedRow(
