@@ -109,7 +109,11 @@ struct RowColumns {
         } else if let change, !row.isPaused, rest.width > subjectWidth + change.word.count {
             grid.draw(Line(change.word, change.role), in: rest.takeRight(change.word.count))
         }
-        guard row.hasRequest else { return grid.draw(Line("(request not captured)", .dim), in: rest) }
+        guard row.hasRequest else {
+            let isLost = row.problems.contains(.gap) || row.problems.contains(.noKey)
+            let isStray = row.problems.contains(.malformed) && !isLost
+            return grid.draw(Line(isStray ? "(stray bytes)" : "(request not captured)", .dim), in: rest)
+        }
         var subject = RowSubject(path: text.path, operation: remarks.operation).cells(width: rest.width)
         if let note = remarks.note, rest.width - subject.width >= 10 {
             subject += Line("  \(Self.noteMark) \(note)", .label).cells(limit: rest.width)

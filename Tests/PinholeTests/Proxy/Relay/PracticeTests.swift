@@ -223,6 +223,29 @@ import Testing
         }
     }
 
+    @Test func answersOutliveAHalfCloseAndAClientThatGoesOnSending() throws {
+        let server = try PracticeServer()
+        defer { server.stop() }
+        let script = #"""
+            import re, socket
+            def ask(request):
+                with socket.create_connection(("127.0.0.1", \#(server.origin.port))) as client:
+                    client.sendall(request)
+                    client.shutdown(socket.SHUT_WR)
+                    return re.findall(rb"HTTP/1.1 (\d+)", client.makefile("rb").read())
+            idle = socket.create_connection(("127.0.0.1", \#(server.origin.port)))
+            idle.sendall(b"GET /hel")
+            put = b"PUT /echo HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n"
+            print(ask(put % 9 + b"hello"), ask(put % 2000000 + bytes(2000000)), ask(b""))
+            print(ask((put % 10000 + bytes(10000)) * 200).count(b"200"))
+            print(sum(len(ask(put % 0)) for _ in range(300)))
+            idle.sendall(b"lo.txt HTTP/1.0\r\n\r\n")
+            print(idle.makefile().readlines()[-1])
+            """#
+        let outcome = try run(["python3", "-c", script])
+        #expect(outcome.lines == ["[b'400'] [b'413'] []", "200", "300", "Hello, world!"], "\(outcome.errors)")
+    }
+
     @Test func realClientsUseIt() throws {
         let server = try PracticeServer()
         let scratch = try Scratch()
@@ -254,7 +277,6 @@ import Testing
                 "body: 1000000 bytes, sent in chunks", "['Hello, socket!'] 1000",
             ])
         #expect(server.origin.host == "127.0.0.1")
-        server.stop()
         server.stop()
     }
 }
