@@ -14,6 +14,8 @@ package struct WirePiece: Sendable {
         case stray
         /// These two have no bytes. They mark a message that more of its body seems to follow, and the row of that rest.
         case overrun, leftOver
+        /// Was not sent. Which fields of the next HPACK block are left out of its section, as a `UInt32` for each.
+        case namelessFields
     }
 
     package var kind: Kind

@@ -198,12 +198,18 @@ package final class HTTP2Decoder: StreamConsumer {
         let side = isPromise ? Side.client : reader.side
         let section = reader.hpack.decode(isPromise ? block.from(4) : block)
         streams.headers(section, on: stream, from: side, started: started, at: reader.time)
-        if keepsWire {
-            for frame in reader.blockFrames {
-                frame.withView { streams.keep(.http2Frame, $0, on: stream, from: reader.side) }
-            }
-        }
+        if keepsWire { keepBlock(on: stream, reader) }
         if isPromise || opener.endsStream { streams.end(stream, from: side, at: reader.time) }
+    }
+
+    private func keepBlock(on stream: Int, _ reader: Reader) {
+        if !reader.hpack.nameless.isEmpty {
+            let places = reader.hpack.nameless.withUnsafeBytes { Array($0) }
+            places.withView { streams.keep(.namelessFields, $0, on: stream, from: reader.side) }
+        }
+        for frame in reader.blockFrames {
+            frame.withView { streams.keep(.http2Frame, $0, on: stream, from: reader.side) }
+        }
     }
 
     private func refuseBlock(_ header: FrameHeader, _ reader: Reader) -> Int {

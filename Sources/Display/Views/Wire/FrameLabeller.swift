@@ -18,8 +18,9 @@ final class FrameLabeller {
     private let sheet: WireSheet
     /// The decoded sections that each side's blocks gave, in order.
     private var sections: Sides<ArraySlice<Fields>>
-    /// The size so far of a block in several frames, and whose section it is.
-    private var block: (size: Int, owner: Side)?
+    /// The HPACK block that the frames at hand carry.
+    private var block: HeaderBlock?
+    private var namelessFields: Set<Int> = []
 
     init(_ exchange: Exchange, sheet: WireSheet) {
         self.exchange = exchange
@@ -30,7 +31,7 @@ final class FrameLabeller {
     }
 
     func add(_ pieces: [WirePiece]) {
-        for piece in pieces {
+        for (index, piece) in pieces.enumerated() {
             piece.bytes.withView { bytes in
                 switch piece.kind {
                 case .preface:
@@ -38,7 +39,10 @@ final class FrameLabeller {
                         "Preface", from: .client, detail: "it opens every HTTP/2 connection", term: "connection preface"
                     )
                     sheet.add("magic", bytes, from: .client, term: "connection preface")
-                case .http2Frame: addHTTP2(bytes, piece)
+                case .namelessFields: namelessFields = Set((bytes.elements() as [UInt32]).map { Int($0) })
+                case .http2Frame:
+                    openBlock(FrameHeader(bytes), piece, before: pieces[(index + 1)...])
+                    addHTTP2(bytes, piece)
                 case .http3Frame: addHTTP3(bytes, piece)
                 case .padding: add("padding", bytes, piece, Quantity.count(bytes.count, "byte"))
                 case .webSocketFrame: addWebSocket(bytes, piece)
@@ -54,6 +58,22 @@ final class FrameLabeller {
 
     private func add(_ label: String, _ bytes: ByteView, _ piece: WirePiece, _ meaning: String, term: String? = nil) {
         sheet.add(label, bytes, from: piece.sender, term: term, as: Line(meaning))
+    }
+
+    /// A block is read whole at its first frame. The decoder keeps its CONTINUATION frames right behind that one.
+    private func openBlock(_ header: FrameHeader, _ piece: WirePiece, before later: ArraySlice<WirePiece>) {
+        guard header.kind == .headers || header.kind == .pushPromise else { return }
+        let isPromise = header.kind == .pushPromise
+        var bytes = piece.bytes.withView { header.content(of: $0.from(FrameHeader.size)).from(isPromise ? 4 : 0).array }
+        for next in later {
+            guard next.kind == .http2Frame, next.bytes.withView({ FrameHeader($0).kind }) == .continuation else {
+                break
+            }
+            bytes += next.bytes.dropFirst(FrameHeader.size)
+        }
+        let fields = sections[isPromise ? .client : piece.sender].popFirst()
+        block = bytes.withView { HeaderBlock($0, fields: fields, nameless: namelessFields, room: sheet.room) }
+        namelessFields = []
     }
 
     private func addHTTP2(_ bytes: ByteView, _ piece: WirePiece) {
@@ -89,8 +109,7 @@ final class FrameLabeller {
         case .headers, .pushPromise, .continuation:
             if header.kind == .pushPromise { field("promised", 4) { "stream \($0.u32(0) & 0x7FFF_FFFF)" } }
             let fragment = payload.bytes(max(payload.rest.count - padding, 0))
-            addBlock(
-                fragment, piece, isPromise: header.kind == .pushPromise, isLast: header.endsHeaders, coding: "HPACK")
+            block?.add(fragment, from: piece.sender, to: sheet)
             field("padding", padding) { Quantity.count($0.count, "byte") }
         case .settings:
             while !payload.isAtEnd {
@@ -118,7 +137,7 @@ final class FrameLabeller {
         if type == 0 {
             addContent(of: piece, count: length)
         } else {
-            addBlock(reader.rest, piece, isPromise: false, isLast: true, coding: "QPACK")
+            addQPACK(reader.rest, piece)
         }
     }
 
@@ -128,24 +147,14 @@ final class FrameLabeller {
         sheet.addContent("data", content, from: piece.sender, codings: Content(of: message).codings)
     }
 
-    private func addBlock(_ fragment: ByteView, _ piece: WirePiece, isPromise: Bool, isLast: Bool, coding: String) {
-        let size = (block?.size ?? 0) + fragment.count
-        let owner = block?.owner ?? (isPromise ? .client : piece.sender)
-        block = isLast ? nil : (size, owner)
-        guard isLast, let fields = sections[owner].popFirst() else {
-            let meaning = "\(Quantity.count(fragment.count, "byte")) of \(coding)"
-            return add("header block", fragment, piece, isLast ? meaning : meaning + ", to be continued", term: coding)
+    private func addQPACK(_ block: ByteView, _ piece: WirePiece) {
+        guard let fields = sections[piece.sender].popFirst() else {
+            return add("header block", block, piece, "\(Quantity.count(block.count, "byte")) of QPACK", term: "QPACK")
         }
-        // As HTTP/1.1 would spell each: with a colon, a space, CR and LF.
-        let text = fields.entries.reduce(0) { $0 + Int($1.name.count + $1.value.count) + 4 }
-        add(
-            "header block", fragment, piece,
-            "\(Quantity.count(size, "byte")) of \(coding) for \(text) of text (\(size * 100 / max(text, 1))%)",
-            term: coding)
+        add("header block", block, piece, fields.compression(to: block.count, by: "QPACK"), term: "QPACK")
         for entry in fields.entries {
             let name = fields.text(entry.name)
-            let line = Line(name, .key).adding(": ", .punctuation).adding(fields.text(entry.value))
-            sheet.remark(name.hasPrefix(":") ? "  pseudo" : "  header", line, term: name)
+            sheet.remark(name.hasPrefix(":") ? "  pseudo" : "  header", Line(field: entry, of: fields), term: name)
         }
     }
 

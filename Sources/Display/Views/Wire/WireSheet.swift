@@ -17,6 +17,8 @@ package final class WireSheet: Document {
     /// For each line that stands for bytes. Together they cover each byte once.
     package private(set) var spans: [Int: Span] = [:]
     private var parts = Sides<[(start: Int, bytes: Blob)]>([])
+    /// For each line that sums up the bytes of several below it.
+    private var summaries: [Int: Span] = [:]
     private var headings: Set<Int> = []
     private var sizes = Sides(0)
     /// Bytes of each run of content to spell out.
@@ -41,6 +43,9 @@ package final class WireSheet: Document {
         }
     }
 
+    /// How many more lines may spell out content or fields.
+    var room: Int { Self.mostSpelledLines - lines.count }
+
     package func line(at index: Int) -> Line? { lines.indices.contains(index) ? lines[index] : nil }
     package func lineCount() -> Int { lines.count }
 
@@ -60,6 +65,7 @@ package final class WireSheet: Document {
     }
 
     private func span(shownFor index: Int) -> Span? {
+        if let summary = summaries[index] { return summary }
         if headings.contains(index) { return spans[index + 1] }
         for above in stride(from: index, through: index - 200, by: -1) {
             if let span = spans[above] { return span }
@@ -84,6 +90,12 @@ package final class WireSheet: Document {
         lines.append(line)
     }
 
+    /// A line for the `count` bytes that the lines after it take apart.
+    func summarize(_ label: String, next count: Int, from side: Side, as text: Line, term: String) {
+        summaries[lines.count] = Span(side: side, range: sizes[side]..<sizes[side] + count)
+        remark(label, text, term: term)
+    }
+
     /// Without `text`, the bytes speak for themselves.
     func add(_ label: String, _ bytes: ByteView, from side: Side, term: String? = nil, as text: Line? = nil) {
         if !bytes.isEmpty {
@@ -97,7 +109,7 @@ package final class WireSheet: Document {
         let start = content.bytes(in: 0..<min(contentLimit, content.count))
         let isText = codings.isEmpty && !start.contains { $0 < .space && !$0.isWhitespace }
         start.withView { start in
-            while isText, offset < start.count, lines.count < Self.mostSpelledLines {
+            while isText, offset < start.count, room > 0 {
                 let row = start.from(offset).wholeCharacters(upTo: 56)
                 let piece = row.upTo(max((row.find(.lineFeed) ?? row.count - 1) + 1, 1))
                 let bytes = piece.isEmpty ? start.slice(offset, 1) : piece

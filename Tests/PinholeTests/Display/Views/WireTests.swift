@@ -1,4 +1,5 @@
 import Capture
+import HTTP
 import Model
 import Pipeline
 import Screen
@@ -94,6 +95,72 @@ import Views
                         != nil, "\(sheet.lines[line].text)")
             }
         }
+    }
+
+    /// The lines of an exchange's fields, each after the hex of its bytes.
+    private func fieldLines(_ exchange: Exchange) -> [String] {
+        let sheet = WireSheet(exchange)
+        return sheet.spans.sorted { $0.key < $1.key }.filter { sheet.lines[$0.key].text.hasPrefix("  ") }.map {
+            sheet.bytes(from: $1.side, in: $1.range).hex() + " " + sheet.lines[$0].text.dropFirst(13)
+        }
+    }
+
+    private func requests(_ frames: [UInt8]) -> [Exchange] {
+        var dialogue = Dialogue()
+        dialogue.send(.client, TestFrames.opening(from: .client) + frames)
+        return rows(dialogue.segments).map(\.exchange)
+    }
+
+    private func block(_ hex: String) -> [UInt8] { hex.withView { [UInt8](hex: $0) } ?? [] }
+
+    /// The first two requests of RFC 7541, C.4, and the field of C.2.3.
+    @Test func eachFieldOfHPACKHasItsBytesAndItsEntry() {
+        let first = block("828684418cf1e3c2e5f23a6ba0ab90f4ff")
+        let second = block("3fe11f828684be5886a8eb10649cbf100870617373776f726406736563726574")
+        let exchanges = requests(
+            TestFrames.frame(.headers, flags: 5, on: 1, first) + TestFrames.frame(.headers, flags: 5, on: 3, second))
+        let start = [
+            "82 :method: GET  [static entry 2]", "86 :scheme: http  [static entry 6]", "84 :path: /  [static entry 4]",
+        ]
+        let host = ":authority: www.example.com  "
+        let added = "Huffman value, added to the table]"
+        let spelled = ["418cf1e3c2e5f23a6ba0ab90f4ff \(host)[name of static entry 1, \(added)"]
+        let later = [
+            "be \(host)[dynamic entry 62]",
+            "5886a8eb10649cbf cache-control: no-cache  [name of static entry 24, \(added)",
+            "100870617373776f726406736563726574 password: secret  [plain name, plain value, never to be added]",
+        ]
+        let resizing = ["3fe11f the dynamic table may hold 4096 bytes"]
+        #expect(exchanges.map(fieldLines) == [start + spelled, resizing + start + later])
+    }
+
+    @Test(arguments: 0...17) func aBlockIsLabelledWhereverItsFramesCutIt(cut: Int) throws {
+        let whole = block("828684418cf1e3c2e5f23a6ba0ab90f4ff")
+        let padded: [UInt8] = [2, 0, 0, 0, 0, 9] + whole[..<cut] + [0, 0]
+        let frames =
+            TestFrames.frame(.headers, flags: 0x29, on: 1, padded) + TestFrames.frame(.continuation, on: 1, [])
+            + TestFrames.frame(.continuation, flags: 4, on: 1, Array(whole[cut...]))
+        let exchange = try #require(requests(frames).first)
+        #expect(labelled(WireSheet(exchange), from: .client) == TestFrames.opening(from: .client) + frames)
+        let lines = fieldLines(exchange)
+        #expect(lines.map { $0.prefix { $0 != " " } }.joined() == whole.hex())
+        #expect(lines.count == ((4...16).contains(cut) ? 5 : 4))
+        #expect(lines.dropFirst(3).allSatisfy { $0.contains(" :authority") })
+    }
+
+    @Test func fieldsThatCannotBeReadKeepTheirBytes() {
+        let exchanges = requests(
+            TestFrames.frame(.headers, flags: 5, on: 1, block("82be86"))
+                + TestFrames.frame(.headers, flags: 5, on: 3, block("82c0410161bfbe")))
+        #expect(
+            exchanges.map { fieldLines($0).dropFirst() } == [
+                ["be86 2 bytes that could not be decoded"],
+                [
+                    "c0 not in the capture  [dynamic entry 64]",
+                    "410161 :authority: a  [name of static entry 1, plain value, added to the table]",
+                    "bf not in the capture  [dynamic entry 63]", "be :authority: a  [dynamic entry 62]",
+                ],
+            ])
     }
 
     @Test(arguments: [
