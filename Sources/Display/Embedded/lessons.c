@@ -82,6 +82,12 @@ static const unsigned char web_root_pem[] = {
 static const unsigned char proxied_roots_pem[] = {
 #embed "lessons/proxied-roots.pem"
 };
+static const unsigned char renewal_pcapng[] = {
+#embed "lessons/renewal.pcapng"
+};
+static const unsigned char renewal_root_pem[] = {
+#embed "lessons/renewal-root.pem"
+};
 
 // The lessons are numbered in this order.
 const ph_file *ph_lesson_files(void) {
@@ -110,6 +116,8 @@ const ph_file *ph_lesson_files(void) {
         {"cors.pcapng", cors_pcapng, sizeof cors_pcapng},
         {"websocket.pcapng", websocket_pcapng, sizeof websocket_pcapng},
         {"http3.pcapng", http3_pcapng, sizeof http3_pcapng},
+        {"renewal.pcapng", renewal_pcapng, sizeof renewal_pcapng},
+        {"renewal-root.pem", renewal_root_pem, sizeof renewal_root_pem},
         {"lesson-root.pem", lesson_root_pem, sizeof lesson_root_pem},
         {"web-root.pem", web_root_pem, sizeof web_root_pem},
         {"proxied-roots.pem", proxied_roots_pem, sizeof proxied_roots_pem},

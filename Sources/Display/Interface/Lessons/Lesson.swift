@@ -37,7 +37,8 @@ package struct Lesson {
         var isZoomed = false
         var showsSecrets = false
         var profile: Profile?
-        var pins: [(isKey: Bool, number: Int, line: Int)] = []
+        /// `row` is nil for a certificate of the step's own chain.
+        var pins: [(isKey: Bool, number: Int, row: Int?, line: Int)] = []
         var exercise: Exercise?
     }
 
@@ -175,9 +176,12 @@ package struct Lesson {
         case "client": step.profile = try choice(Profile.allCases.map { ($0.rawValue, $0) })
         default:
             let words = value.text.split(whereSeparator: \.isWhitespace).map(String.init)
-            guard words.count == 2 else { throw mistake(value.line, "write pin: key 1, or pin: certificate 1") }
+            let namesRow = words.count == 5 && words[2...3].map { $0.lowercased() } == ["of", "row"]
+            guard words.count == 2 || namesRow else {
+                throw mistake(value.line, "write pin: key 1, or pin: certificate 1, or pin: key 1 of row 2")
+            }
             let isKey = try choice([("key", true), ("certificate", false)], words[0])
-            step.pins.append((isKey, try number(words[1]), value.line))
+            step.pins.append((isKey, try number(words[1]), namesRow ? try number(words[4]) : nil, value.line))
         }
     }
 }

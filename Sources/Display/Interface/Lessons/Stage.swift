@@ -1,3 +1,4 @@
+import Crypto
 import Model
 import Screen
 import Store
@@ -61,13 +62,23 @@ struct Stage {
         workbench.waitForVerdicts()
         if let profile = step.profile { workbench.choose(profile) }
         for pin in step.pins {
-            guard let certificate = workbench.certificate(numbered: String(pin.number)) else {
+            let number = String(pin.number)
+            let other = try pin.row.map { (id) throws(Failure) in try chain(ofRow: id, line: pin.line) }
+            let found = other.map { $0.element(numbered: number) } ?? workbench.certificate(numbered: number)
+            guard let certificate = found else {
                 throw lesson.mistake(pin.line, "the chain has no certificate number \(pin.number)")
             }
             workbench.change { $0.add(pin.isKey ? PinSource(keyOf: certificate) : PinSource(certificate: certificate)) }
             workbench.waitForVerdicts()
         }
         return workbench
+    }
+
+    private func chain(ofRow id: Int, line: Int) throws(Failure) -> [Certificate] {
+        guard browser.store.row(id) != nil, let connection = browser.store.detail(id)?.connection else {
+            throw lesson.mistake(line, "there is no row \(id) to take a pin from")
+        }
+        return browser.examiner.chain(of: connection).compactMap(Certificate.parse)
     }
 
     private func mark(in pane: Pane) throws(Failure) -> [Line] {

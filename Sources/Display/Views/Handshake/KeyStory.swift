@@ -21,6 +21,9 @@ struct KeyStory {
         say("1. Each side sends a random number, which anyone can read.", term: "client random")
         value("client random", client.random.hex())
         value("server random", server.random.hex())
+        if let marker = DowngradeMarker.meaning(in: server.random) {
+            say("   Downgrade marker: \(marker).", term: "server random")
+        }
         if let innerRandom {
             say("   The server took the encrypted inner hello, so that one's random counts.", term: "ECH")
             value("inner random", innerRandom.hex(), term: "ECH")

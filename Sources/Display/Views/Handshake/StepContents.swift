@@ -112,7 +112,11 @@ struct StepContents {
         }
         let remark = tls.isTLS13 ? "; supported_versions has the real one" : ""
         add("version", TLSNames.version(body.u16()) + remark)
-        add("random", bytes: body.bytes(32), term: isRetry ? nil : "\(side.name) random")
+        let random = body.bytes(32)
+        add("random", bytes: random, term: isRetry ? nil : "\(side.name) random")
+        if side == .server, let marker = DowngradeMarker.meaning(in: random.array) {
+            add("downgrade marker", marker, term: "server random")
+        }
         add("session_id", bytes: body.vector8(), term: "resumption")
         let suites = side == .client ? TLSNames.codes(body.vector16()) : [body.u16()]
         let label = side == .client ? "cipher_suites (\(suites.count))" : "cipher_suite"

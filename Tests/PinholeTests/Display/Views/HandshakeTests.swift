@@ -94,6 +94,15 @@ import Views
         #expect(text.contains("not kept") && text.contains("Only the first 48 steps"))
     }
 
+    @Test(arguments: [("DOWNGRD\u{1}", "has TLS 1.3"), ("DOWNGRD\0", "has TLS 1.2 or later"), ("DOWNGRD\u{2}", nil)])
+    func aDowngradeMarkerIsNamedInTheHelloAndAmongTheKeys(ending: String, meaning: String?) throws {
+        var connection = try #require(try load("tls12-aead").first)
+        // The message's header, its version and 24 bytes of the random come first.
+        for index in 0...1 { connection.tls?.trace.steps[index].own.replaceSubrange(30..<38, with: ending.utf8) }
+        let named = lines(connection, opening: [.step(0), .step(1)]).filter { $0.contains("owngrade marker") }
+        #expect(named.map { $0.contains(meaning ?? "") } == (meaning == nil ? [] : [true, true]))
+    }
+
     @Test func nothingIsKeptUnlessAskedFor() throws {
         let trace = try #require(try load("tls13-suites", keepsWire: false).first?.tls?.trace)
         #expect(trace.steps.isEmpty && trace.secrets.isEmpty)
