@@ -19,7 +19,7 @@ extension Command {
         name: "audit", operands: "--host GLOB [[--] COMMAND...]",
         summary: "test your app's certificate checks and pins",
         options: [.auditedHost, .requirePin, .report, .runTimeout, .transparent]
-            + Option.proxyOptions.filter { $0 != .format && $0 != .bodies },
+            + Option.proxyOptions.filter { ![.format, .bodies, .handshake].contains($0) },
         examples: [
             "pinhole audit --host api.example.com --require-pin -- ./client",
             "pinhole audit --host '*.example.com' --listen 0.0.0.0:8080 --allow 10.0.0.0/8",

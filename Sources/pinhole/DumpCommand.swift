@@ -10,7 +10,7 @@ extension Command {
         name: "dump", operands: "FILE... | - | -i NAME", summary: "print a capture's exchanges",
         options: [
             .interface, .bpf, .follow, .keylog, .key, .cacert, .filter, .ignore, .format, .bodies, .output, .write,
-            .spoolLimit, .redact, .verdicts, .proto,
+            .spoolLimit, .redact, .handshake, .verdicts, .proto,
         ]
             + Option.assertionOptions + Option.pinOptions,
         examples: ["pinhole dump api.pcap --keylog keys.log --format jsonl | jq .request.url"]
@@ -34,9 +34,14 @@ extension Arguments {
     }
 
     private func dumpSettings(judge: ChainJudge) throws(Failure) -> Dump.Settings {
-        var settings = Dump.Settings(judge: judge, wireRows: WireRows.init)
+        var settings = Dump.Settings(judge: judge, wireRows: WireRows.init, diagram: MermaidDiagram.init)
         settings.outputPath = self[.output]
-        settings.format = try choice(.format) ?? .text
+        let namesDiagram = self[.output]?.lowercased().hasSuffix(".mmd") == true
+        settings.format = try choice(.format) ?? (namesDiagram ? .mermaid : .text)
+        if isTyped(.handshake), settings.format != .mermaid {
+            throw Failure("--handshake: only a diagram shows it; add --format mermaid")
+        }
+        settings.showsHandshakes = has(.handshake) && settings.format == .mermaid
         settings.bodies = try choice(.bodies) ?? .none
         settings.assertions = try assertions()
         settings.isMasking = has(.redact)

@@ -24,7 +24,8 @@ extension Command {
 
     static let demo = Command(
         name: "demo", operands: "", summary: "inspect the built-in capture",
-        options: [.cacert, .theme, .filter, .ignore, .format, .bodies, .output, .redact, .verdicts] + Option.pinOptions
+        options: [.cacert, .theme, .filter, .ignore, .format, .bodies, .output, .redact, .handshake, .verdicts]
+            + Option.pinOptions
     ) { (arguments) throws(Failure) in
         if let operand = arguments.operands.first {
             throw Failure("\(operand): demo takes no file; drop the word demo")
@@ -89,7 +90,7 @@ extension Arguments {
     var opensInspector: Bool {
         let wantsPrinting = [Option.format, .report, .bodies, .output, .headless, .failOn, .expect].contains(where: has)
         let auditsCommand = has(.auditedHost) && !operands.isEmpty
-        return File.standardOutput.isTerminal && !wantsPrinting && !auditsCommand
+        return File.standardOutput.isTerminal && !wantsPrinting && !isTyped(.handshake) && !auditsCommand
     }
 
     /// A resent request goes the way that the proxy's requests do.

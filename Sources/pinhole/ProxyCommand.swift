@@ -23,7 +23,7 @@ extension Option {
             .listen, .reverse, .keepHost, .upstreamProxy, .caDir, .cacert, .insecure, .clientCert, .passthrough, .allow,
             .auth,
             .write, .writeKeylog, .spoolLimit, .headless, .filter, .ignore, .format, .bodies, .output, .redact, .theme,
-            .verdicts, .proto,
+            .handshake, .verdicts, .proto,
         ] + ruleOptions + pinOptions
 }
 

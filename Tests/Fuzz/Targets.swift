@@ -184,6 +184,7 @@ private final class Display: ExchangeSink {
         for side in Side.allCases { read(MessageView.head(of: side, exchange, connection, trustSummary: nil)) }
         let sheet = WireSheet(exchange)
         _ = sheet.hex(ofLine: sheet.lineCount() / 2)
+        MermaidDiagram(showsHandshakes: true).write(exchange, on: connection, to: Output(nil))
         // A compression bomb takes its seconds within the limits, and would pass for a hang.
         let messages = [exchange.request, exchange.response].compactMap { $0 }
         guard messages.allSatisfy({ Content(of: $0).bytes(limit: 1 << 16).bytes.count < 1 << 16 }) else { return }

@@ -36,4 +36,10 @@ package protocol RowFormat: AnyObject {
     func write(_ exchange: Exchange, on connection: Connection, to output: Output)
     /// Writes whatever was held back or closes the document.
     func finish(to output: Output)
+    /// Tells of the rows that the format had to leave out.
+    var notice: String? { get }
+}
+
+extension RowFormat {
+    package var notice: String? { nil }
 }

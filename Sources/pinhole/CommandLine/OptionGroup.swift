@@ -10,7 +10,9 @@ struct OptionGroup {
     private static let all = [
         OptionGroup(
             title: "Output",
-            options: [.format, .report, .bodies, .output, .redact, .headless, .write, .writeKeylog, .spoolLimit]),
+            options: [
+                .format, .report, .bodies, .handshake, .output, .redact, .headless, .write, .writeKeylog, .spoolLimit,
+            ]),
         OptionGroup(
             title: "Connections",
             options: [

@@ -4,10 +4,15 @@ import HTTP
 import Model
 import Screen
 import Store
+import Trust
+import Views
 
 enum ExportAction: String, Action {
     case har = "export-har"
     case curl = "export-curl"
+    case mermaid = "export-mermaid"
+    case mermaidWithHandshakes = "export-mermaid-tls"
+    case ladder = "export-ladder"
     case body = "export-body"
     case pager = "export-to-pager"
     case part = "export-part"
@@ -16,6 +21,9 @@ enum ExportAction: String, Action {
         switch self {
         case .har: ["h"]
         case .curl: ["c"]
+        case .mermaid: ["m"]
+        case .mermaidWithHandshakes: ["M"]
+        case .ladder: ["l"]
         case .body: ["b"]
         case .pager: ["o"]
         case .part: ["p"]
@@ -23,7 +31,7 @@ enum ExportAction: String, Action {
     }
 }
 
-/// Writes the listed rows, a body or a part to a file, or opens a body or a part in the user's pager.
+/// Writes the listed rows, a handshake, a body or a part to a file, or opens a body or a part in the user's pager.
 final class Exporting {
     /// A body, or one part of it.
     private struct Piece: Sendable {
@@ -51,12 +59,15 @@ final class Exporting {
 
     func offer() {
         guard let detail = browser.detail else { return presenter.say("no row to export", .bad) }
-        let rowItems: [KeyMenu<ExportAction>.Item] = [(.har, "HAR"), (.curl, "curl")]
+        var items: [KeyMenu<ExportAction>.Item] = [
+            (.har, "HAR"), (.curl, "curl"), (.mermaid, "Mermaid"), (.mermaidWithHandshakes, "with TLS"),
+        ]
+        if detail.connection.tls?.trace.steps.isEmpty == false { items.append((.ladder, "ladder")) }
         guard let message = detail.exchange[browser.shownSide], !message.body.isEmpty else {
-            return offer("export", rowItems, for: nil)
+            return offer("export", items, for: nil)
         }
         let body = Piece(message: message, noun: "body", fileName: browser.bodyFileName)
-        var items = rowItems + body.items
+        items += [(.body, "body"), (.pager, "$PAGER")]
         if message.head.mediaType?.hasPrefix("multipart/") == true { items.append((.part, "a part")) }
         offer("export", items, for: body)
     }
@@ -71,6 +82,9 @@ final class Exporting {
         switch (action, piece) {
         case (.har, _): exportRows(name: "traffic.har") { HARWriter() }
         case (.curl, _): exportRows(name: "requests.sh") { CurlCommands() }
+        case (.mermaid, _), (.mermaidWithHandshakes, _):
+            exportRows(name: "traffic.mmd", isDiagram: true) { MermaidDiagram(showsHandshakes: action != .mermaid) }
+        case (.ladder, _): exportLadder()
         case (.body, let piece?): files.ask("save the \(piece.noun)", name: piece.fileName, contentOf: piece.message)
         case (.pager, let piece?): page(piece.message)
         case (.part, let piece?): findParts(of: piece.message)
@@ -82,10 +96,12 @@ final class Exporting {
 
     // MARK: Rows
 
-    private func exportRows(name: String, makeFormat: @escaping @Sendable () -> any RowFormat) {
+    /// A diagram takes the rows by their numbers, however the list is ordered, and says who refused a connection.
+    private func exportRows(name: String, isDiagram: Bool = false, makeFormat: @escaping @Sendable () -> any RowFormat)
+    {
         let listing = browser.list.listing
         guard listing.progress == nil else { return presenter.refusePrompt("the filter is still running") }
-        let ids = listing.ids
+        let ids = isDiagram ? listing.ids.sorted() : listing.ids
         let read = browser.masking.rowReader
         let store = browser.store
         let rows = Quantity.count(ids.count, browser.masking.isOn ? "masked row" : "row")
@@ -93,7 +109,8 @@ final class Exporting {
             let format = makeFormat()
             var notes: [Int: String] = [:]
             for id in ids where output.failure == nil {
-                guard let (exchange, connection) = read(id) else { continue }
+                guard case (var exchange, let connection)? = read(id) else { continue }
+                if isDiagram { exchange.diagnosis = store.diagnosis(of: exchange, on: connection)?.brief }
                 format.write(exchange, on: connection, to: output)
                 if exchange.request != nil { notes[id] = exchange.annotation?.note }
                 output.flushIfFull()
@@ -101,7 +118,15 @@ final class Exporting {
             format.finish(to: output)
             output.flush()
             if format is HARWriter, output.failure == nil { store.noteSaved(notes) }
-            return (format as? HARWriter)?.notice
+            return format.notice
+        }
+    }
+
+    private func exportLadder() {
+        guard let detail = browser.detail, let text = detail.connection.ladderText else { return }
+        files.ask("save the ladder", name: "handshake-\(detail.exchange.id).txt") { output in
+            output.buffer.append(text: text)
+            return nil
         }
     }
 

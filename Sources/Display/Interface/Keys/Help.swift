@@ -102,7 +102,7 @@ package struct Help {
         case .compare: "compare with the marked row or the original, or before and after rules"
         case .explain: "explain the line under the cursor, or the row"
         case .copy: "copy: then " + copyChoices
-        case .export: "export: HAR, curl, a body or a part; or open in $PAGER"
+        case .export: "export: HAR, curl, a diagram, a body; or open in $PAGER"
         case .mask: "mask secrets, also in copies and exports"
         case .resend: "resend the marked rows, or this one; again, stop"
         case .edit: "edit the request in $EDITOR and send it; if paused, edit and let go"

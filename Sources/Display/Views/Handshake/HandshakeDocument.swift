@@ -52,15 +52,8 @@ package final class HandshakeDocument: Document {
             return
         }
         let ladder = Ladder(tls, isQUIC: connection.isQUIC, width: width)
-        rows = ladder.heading(openKey: openKey).map { ($0, nil) }
-        var seen: Set<HandshakeStep.Protection> = [.clear]
-        for (index, step) in tls.trace.steps.enumerated() {
-            if seen.insert(step.protection).inserted { rows.append((ladder.threshold(step.protection), nil)) }
-            let contents = StepContents(step, in: connection)
-            rows.append((ladder.rung(step, contents), .step(index)))
-            if opened.contains(.step(index)) { rows += contents.lines.map { ($0, .step(index)) } }
-        }
-        if tls.trace.isCut { rows.append((Line("Only the first \(Limits.handshakeSteps) steps are kept.", .dim), nil)) }
+        let rungs = ladder.rows(of: connection, openKey: openKey) { opened.contains(.step($0)) }
+        rows = rungs.map { ($0.line, $0.step.map(Target.step)) }
         let story = KeyStory(tls, isQUIC: connection.isQUIC, showsSecrets: opened.contains(.secrets), openKey: openKey)
         rows += story.rows.map { ($0.line, $0.isSecret ? .secrets : nil) } + chainLines.map { ($0, nil) }
     }

@@ -16,19 +16,33 @@ struct Ladder {
         noteWidth = width - Self.span - 20
     }
 
-    func heading(openKey: String) -> [Line] {
-        let name = (isQUIC ? "QUIC with " : "") + (tls.versionName.map(TLSView.protocolName) ?? "TLS")
-        let title = Line(name + (tls.isResumed ? ", resumed" : ""), .heading).adding("  " + (tls.cipher ?? "no answer"))
+    /// Each line with the step that it belongs to. `openKey` is nil where nothing can be opened.
+    func rows(of connection: Connection, openKey: String?, isOpen: (Int) -> Bool) -> [(line: Line, step: Int?)] {
+        var rows: [(line: Line, step: Int?)] = heading(openKey: openKey).map { ($0, nil) }
+        var seen: Set<HandshakeStep.Protection> = [.clear]
+        for (index, step) in tls.trace.steps.enumerated() {
+            if seen.insert(step.protection).inserted { rows.append((threshold(step.protection), nil)) }
+            let contents = StepContents(step, in: connection)
+            rows.append((rung(step, contents), index))
+            if isOpen(index) { rows += contents.lines.map { ($0, index) } }
+        }
+        if tls.trace.isCut { rows.append((Line("Only the first \(Limits.handshakeSteps) steps are kept.", .dim), nil)) }
+        return rows
+    }
+
+    private func heading(openKey: String?) -> [Line] {
+        let title = Line(tls.title(isQUIC: isQUIC), .heading).adding("  " + (tls.cipher ?? "no answer"))
+        let hint = openKey.map { "; \($0) opens" } ?? ""
         let gap = String.spaces(Self.span - 10)
         let transport = isQUIC ? "QUIC" : "TLS"
         return [
             title.explained(by: tls.isResumed ? "resumption" : transport),
-            Line(Self.margin + "client" + gap + "server", .label).adding("  ═ encrypted; \(openKey) opens", .dim),
+            Line(Self.margin + "client" + gap + "server", .label).adding("  ═ encrypted" + hint, .dim),
         ]
     }
 
     /// Stands before the first step under these keys.
-    func threshold(_ protection: HandshakeStep.Protection) -> Line {
+    private func threshold(_ protection: HandshakeStep.Protection) -> Line {
         let isFirst = tls.trace.steps.first(where: \.protection.isSecret)?.protection == protection
         let (keys, term) =
             switch protection {
@@ -47,7 +61,7 @@ struct Ladder {
             .adding(clipped(keys, to: noteWidth + 7), .dim).explained(by: term)
     }
 
-    func rung(_ step: HandshakeStep, _ contents: StepContents) -> Line {
+    private func rung(_ step: HandshakeStep, _ contents: StepContents) -> Line {
         let stroke = step.protection.isSecret ? "═" : "─"
         let arrowRole: Role = step.protection.isSecret ? .good : .punctuation
         let name = contents.name.prefix(Self.span - 5)
@@ -78,4 +92,19 @@ struct Ladder {
 
 extension TLSSession {
     var isTLS13: Bool { (version ?? 0) >= 0x0304 }
+
+    func title(isQUIC: Bool) -> String {
+        let name = versionName.map(TLSView.protocolName) ?? "TLS"
+        return (isQUIC ? "QUIC with " : "") + name + (isResumed ? ", resumed" : "")
+    }
+}
+
+extension Connection {
+    /// The ladder with no message opened, so without keys or secrets. Nil if no handshake was kept.
+    package var ladderText: String? {
+        guard let tls, !tls.trace.steps.isEmpty else { return nil }
+        let rows = Ladder(tls, isQUIC: isQUIC, width: 120).rows(of: self, openKey: nil) { _ in false }
+        let peer = (isIntercepted ? "pinhole's proxy, for " : "") + (serverName ?? "the server")
+        return (["Handshake with " + peer] + rows.map(\.line.text)).map { $0.escapingControls + "\n" }.joined()
+    }
 }

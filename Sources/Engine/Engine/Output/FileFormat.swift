@@ -66,6 +66,7 @@ package enum FileFormat: Sendable {
 
     private static func startsAsRows(_ text: ByteView) -> Bool {
         if text.hasPrefix("{\"id\":") || text.hasPrefix("curl -q ") || text.hasPrefix("# row ") { return true }
+        if text.hasPrefix("sequenceDiagram\n") { return true }
         let words = text.upTo(40).array.split(whereSeparator: \.isWhitespace)
         guard words.count > 2 else { return false }
         let isTextRow = words[0].allSatisfy(\.isDigit) && words[1].count { $0 == UInt8(ascii: ":") } == 2

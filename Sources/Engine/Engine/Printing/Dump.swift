@@ -54,7 +54,7 @@ package final class Dump {
         let allowance = SpoolAllowance(limit: loader.traits.isLive ? settings.spoolLimit : .max, isRenewable: true)
         var options = Recorder.Options(keepsBodies: settings.needsBodies, spool: Spool(allowance: allowance))
         options.reportsReflection = true
-        options.keepsWire = settings.format == .wire
+        options.keepsWire = settings.format == .wire || settings.showsHandshakes
         self.options = options
         if isPcapng, chosen == nil { writers.append(loader.save(to: queue)) }
         if let recording = outputs.recording { writers.append(loader.save(to: recording)) }
@@ -158,7 +158,7 @@ package final class Dump {
     private func summary(packetCount: Int) -> [String] {
         let progress = loader.progress
         var lines = progress.notices + sink.summary
-        if let notice = (rows as? HARWriter)?.notice { lines.append(notice) }
+        if let notice = rows.notice { lines.append(notice) }
         if let notice = skipped?.summary { lines.append(notice) }
         if sink.ignoredCount > 0 { lines.append("\(Quantity.count(sink.ignoredCount, "row")) ignored") }
         if progress.droppedPackets > 0 {

@@ -6,13 +6,13 @@ import Trust
 
 extension Dump {
     package enum Format: String, CaseIterable {
-        case text, jsonl, har, curl, wire, pcapng
+        case text, jsonl, har, curl, wire, mermaid, pcapng
 
         var fileFormat: FileFormat {
             switch self {
             case .har: .har
             case .pcapng: .pcapng
-            case .text, .jsonl, .curl, .wire: .rows
+            case .text, .jsonl, .curl, .wire, .mermaid: .rows
             }
         }
     }
@@ -27,22 +27,29 @@ extension Dump {
         let judge: ChainJudge
         /// Gives each chain a verdict, in the formats that have room for one.
         package var showsVerdicts = false
+        /// In a diagram.
+        package var showsHandshakes = false
         /// Nil for a standard stream.
         package var outputPath: String?
         /// For the bodies of a live source's unfinished rows.
         package var spoolLimit = Int.max
         private let wireRows: (BodyDetail) -> any RowFormat
+        private let diagram: (_ showsHandshakes: Bool) -> any RowFormat
 
-        /// The wire format is the text of a view, and so is made by the caller.
-        package init(judge: ChainJudge, wireRows: @escaping (BodyDetail) -> any RowFormat) {
+        /// The wire format and the diagram are the text of views, and so are made by the caller.
+        package init(
+            judge: ChainJudge, wireRows: @escaping (BodyDetail) -> any RowFormat,
+            diagram: @escaping (_ showsHandshakes: Bool) -> any RowFormat
+        ) {
             self.judge = judge
             self.wireRows = wireRows
+            self.diagram = diagram
         }
 
         /// A body may name a secret that the URL of a later row holds, so masking reads them all.
         var needsBodies: Bool {
-            [.har, .curl, .wire].contains(format) || bodies != .none || filter?.depth == .bodies || isMasking
-                || assertions.contains { $0.filter.depth == .bodies }
+            [.har, .curl, .wire, .mermaid].contains(format) || bodies != .none || filter?.depth == .bodies
+                || isMasking || assertions.contains { $0.filter.depth == .bodies }
                 || ignored.contains { $0.depth == .bodies }
         }
 
@@ -55,6 +62,7 @@ extension Dump {
             case .har: HARWriter()
             case .curl: CurlCommands()
             case .wire: wireRows(bodies)
+            case .mermaid: diagram(showsHandshakes)
             case .pcapng: nil
             }
         }
