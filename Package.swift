@@ -57,8 +57,8 @@ let libraries = [
 let program = Module(
     "Sources/pinhole",
     imports:
-        "Audit Capture Crypto Embedded Engine Export Filter Interface Model Platform Relay Screen Store Terminal Trust "
-        + "Views")
+        "Audit Capture Crypto Embedded Engine Export Filter HTTP Interface Model Platform Relay Screen Store Terminal "
+        + "Trust Views")
 let filterBenchmark = Module("Benchmarks/filter", imports: "Filter Model Store")
 let screenshot = Module("Tools/screenshot", imports: "Capture Embedded Engine Interface Platform Screen Trust")
 let fuzz = Module(

@@ -40,7 +40,8 @@ extension Command {
 /// Shows the load in the inspector, or prints it if the options or the lack of a terminal call for that.
 func show(
     _ loader: Loader, client: Client, _ arguments: Arguments, proxy: Proxy? = nil,
-    command: Supervisor? = nil, auditor: Auditor? = nil
+    command: Supervisor? = nil, auditor: Auditor? = nil, sending: ResendSettings? = nil,
+    prepare: (Inspector) -> Void = { _ in }
 ) throws(Failure) -> Int32 {
     let judge = ChainJudge(client: client)
     defer { proxy?.finish() }
@@ -59,13 +60,11 @@ func show(
     let theme = try themes.load(arguments[.theme] ?? "dark")
     let outputs = try Outputs(arguments.outputSettings(for: loader, proxy: proxy))
     let title = command?.title ?? loader.title
-    let resending = arguments.resendSettings(beside: proxy)
+    let resending = sending ?? arguments.resendSettings(beside: proxy)
     let inspection = Inspection(
         loader, outputs: outputs, resending: resending, spoolLimit: try arguments.spoolLimit(), ignoring: ignored)
     proxy?.rules.news.notify(inspection.store.wakeup)
-    var source = Inspector.Source(store: inspection.store, title: title, judge: judge)
-    source.saver = inspection.saver
-    source.resender = inspection.resender
+    var source = Inspector.Source(inspection, title: title, judge: judge)
     source.fetchChain = chain(of:)
     source.proxy = proxy.map(arguments.link)
     source.command = command
@@ -75,6 +74,7 @@ func show(
     let inspector = Inspector(source, themes: themes, theme: theme, keys: arguments.keys)
     inspector.adopt(filter)
     inspector.isMasking = arguments.has(.redact)
+    prepare(inspector)
     try inspect(inspection, in: inspector, command: command)
     proxy?.finish()
     // `run` has files of its own to remove.
@@ -94,7 +94,7 @@ extension Arguments {
     }
 
     /// A resent request goes the way that the proxy's requests do.
-    fileprivate func resendSettings(beside proxy: Proxy?) -> ResendSettings {
+    func resendSettings(beside proxy: Proxy?) -> ResendSettings {
         var settings = ResendSettings()
         settings.rootFiles = all(.cacert)
         settings.isInsecure = has(.insecure)

@@ -114,7 +114,7 @@ extension Arguments {
         return access
     }
 
-    private func upstreamProxies(following variables: [String: String]) throws(Failure) -> UpstreamProxies {
+    func upstreamProxies(following variables: [String: String]) throws(Failure) -> UpstreamProxies {
         if let text = self[.upstreamProxy] {
             // The URL may hold a password, so it is not repeated.
             guard let url = ProxyURL(text) else { throw Failure("--upstream-proxy: not an http:// or socks5:// URL") }

@@ -77,13 +77,17 @@ package final class File: ByteSink {
 
     /// A whole file, refused once it passes `limit` bytes.
     package static func contents(of path: String, limit: Int = 16 << 20) throws(Failure) -> [UInt8] {
-        let file = try File(reading: path)
+        try File(reading: path).contents(limit: limit)
+    }
+
+    /// All that is left to read, refused once it passes `limit` bytes.
+    package func contents(limit: Int = 16 << 20) throws(Failure) -> [UInt8] {
         var buffer = ByteBuffer()
         while true {
-            let count = try file.read(into: buffer.reserve(1 << 16), count: 1 << 16)
+            let count = try read(into: buffer.reserve(1 << 16), count: 1 << 16)
             guard count > 0 else { break }
             buffer.commit(count)
-            guard buffer.count <= limit else { throw Failure("\(path): larger than the limit of \(limit >> 20) MiB") }
+            guard buffer.count <= limit else { throw Failure("\(name): larger than the limit of \(limit >> 20) MiB") }
         }
         return buffer.view.array
     }

@@ -27,7 +27,14 @@ enum Keyboard {
 
     private static func input(character code: wint_t) -> Input? {
         if code == 0x1B, let sequence = unlistedSequence() { return mouse(report: sequence) }
+        if code == 0x0D { skipLineFeed() }
         return Unicode.Scalar(UInt32(code)).map { .key(Key(typed: $0)) }
+    }
+
+    /// A pasted CR LF is one Enter.
+    private static func skipLineFeed() {
+        let code = wgetch(ph_window())
+        if code != ERR, code != 0x0A { ungetch(code) }
     }
 
     /// After an Esc, the rest of a control sequence that terminfo does not list, whose bytes must not act as keys.

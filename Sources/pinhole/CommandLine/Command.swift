@@ -15,7 +15,7 @@ struct Command: Sendable {
     var run: @Sendable (Arguments) throws(Failure) -> Int32
 
     static let all: [Command] = [
-        .open, .dump, .demo, .learn, .verify, .pins, .proxy, .launch, .audit, .ca, .completions, .explain,
+        .open, .dump, .demo, .learn, .send, .verify, .pins, .proxy, .launch, .audit, .ca, .completions, .explain,
     ]
 
     static var named: [Command] { Array(all.dropFirst()) }

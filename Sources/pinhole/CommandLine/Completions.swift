@@ -2,6 +2,7 @@
 
 import Engine
 import Export
+import HTTP
 import Platform
 import Trust
 
@@ -28,6 +29,7 @@ extension Option {
         case "as": list(Profile.self)
         case "pin-mode": list(PinMode.self)
         case "unmatched": list(UnmatchedPolicy.self)
+        case "line-ends": list(TypedRequest.LineEnds.self)
         case "bodies": list(BodyDetail.self)
         case "format": self == .format ? list(Dump.Format.self) : list(ReportFormat.self)
         default: nil

@@ -6,6 +6,8 @@ import Testing
     @Test(arguments: ["delivery", "names", "clients", "relaying", "upstreams", "guards", "changing", "recording"])
     func scenario(_ name: String) throws { try play(name, with: "python3") }
 
+    @Test func typedRequestsArriveAsTyped() throws { try play("sending", with: "python3") }
+
     @Test func oldAndUnusualPeersGetThrough() throws { try play("peers", with: "python3") }
 
     @Test(arguments: ["rule_files", "hooks", "offline"])

@@ -9,7 +9,7 @@ package struct OutgoingRequest: Sendable {
     }
 
     package let method: String
-    package let origin: Origin
+    package var origin: Origin
     package let authority: String
     /// The path and query.
     package var target: [UInt8]

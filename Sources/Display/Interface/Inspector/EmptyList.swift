@@ -10,6 +10,7 @@ struct EmptyList {
     let keys: Keymap
     let proxy: ProxyLink?
     let output: CommandOutput?
+    let hasEditor: Bool
 
     func draw(in area: Rect, on grid: inout Grid) {
         let listing = browser.list.listing
@@ -34,6 +35,9 @@ struct EmptyList {
         if status.removedRows > 0 {
             let advice = browser.store.latestRemoval == nil ? "" : " \(keys[.undo]) undoes the last step."
             lines.append(Line("Every row so far is removed or ignored.", .heading).adding(advice, .dim))
+        } else if hasEditor {
+            lines.append(
+                Line("No exchange yet.", .heading).adding(" \(keys[.typeRequest]) goes back to the editor.", .dim))
         } else if !status.isLoading {
             lines.append(Line("No HTTP or TLS traffic was found.", .heading))
             if status.notices.isEmpty { lines.append(Line(Self.advice, .dim)) }

@@ -4,7 +4,8 @@ import Screen
 enum HintBar {
     /// The most useful first, since the later ones are left out first.
     private static let entries: [(action: MainAction, text: String)] = [
-        (.help, "help"), (.audit, "trials"), (.nextPaused, "next paused"), (.nextMatch, "next match"),
+        (.help, "help"), (.typeRequest, "type"), (.audit, "trials"), (.nextPaused, "next paused"),
+        (.nextMatch, "next match"),
         (.nextFailure, "next failure"),
         (.output, "output"), (.passThrough, "pass through"), (.workbench, "pins"), (.open, "open"), (.back, "back"),
         (.nextRow, "next row"), (.compare, "compare"), (.rules, "rules"), (.pauseRequests, "pause"), (.mock, "mock"),

@@ -1,6 +1,7 @@
 import Audit
 import Engine
 import Filter
+import HTTP
 import Model
 import Screen
 import Store
@@ -20,6 +21,7 @@ package final class Inspector {
         package let judge: ChainJudge
         package var saver: (any RowSaver)?
         package var resender: (any Resender)?
+        package var typedSender: TypedSender?
         package var fetchChain: ChainFetch?
         package var proxy: ProxyLink?
         package var command: (any RunningCommand)?
@@ -32,6 +34,14 @@ package final class Inspector {
             self.store = store
             self.title = title
             self.judge = judge
+        }
+
+        /// One that saves and sends through `inspection`.
+        package init(_ inspection: Inspection, title: String, judge: ChainJudge) {
+            self.init(store: inspection.store, title: title, judge: judge)
+            saver = inspection.saver
+            resender = inspection.resender
+            typedSender = inspection.typedSender
         }
     }
 
@@ -51,6 +61,7 @@ package final class Inspector {
     private let copying: Copying
     private let exporting: Exporting
     private let resending: Resending
+    private let typing: Typing
     private let saving: Saving
     private let noting: Noting
     private let proxy: ProxyControl
@@ -77,7 +88,10 @@ package final class Inspector {
         files = FileWriter(presenter, saver: source.saver)
         copying = Copying(browser, presenter, files: files)
         exporting = Exporting(browser, presenter, files: files)
-        resending = Resending(browser, presenter, resender: source.resender, history: source.resendHistory)
+        resending = Resending(
+            browser, presenter, resender: source.resender, typedSender: source.typedSender,
+            history: source.resendHistory)
+        typing = Typing(browser, presenter, sender: source.typedSender)
         rules = RuleControl(browser, presenter, link: source.proxy, saver: source.saver)
         breakpoints = Breakpoints(browser, presenter, rules: rules.rules)
         pausing = Pausing(browser, presenter, desk: source.proxy?.desk, resendHistory: source.resendHistory)
@@ -105,7 +119,9 @@ package final class Inspector {
     }
 
     /// Some work that changes the screen is under way.
-    package var isBusy: Bool { presenter.isBusy || browser.isBusy || json.isQuerying || masking.isBusy || rules.isBusy }
+    package var isBusy: Bool {
+        presenter.isBusy || browser.isBusy || typing.isBusy || json.isQuerying || masking.isBusy || rules.isBusy
+    }
 
     /// The milliseconds for which only a key should cause another frame.
     package var framePause: Int32 {
@@ -115,6 +131,11 @@ package final class Inspector {
 
     /// Applies `filter` as if it had been typed.
     package func adopt(_ filter: Filter?) { arranging.adopt(filter) }
+
+    /// Opens the request editor on `text`, whose head's lines are made to end in CR LF. Nothing is sent yet.
+    package func typeRequest(to origin: Origin, text: String) {
+        typing.open(to: origin, bytes: TypedRequest(text: Array(text.utf8)).bytes)
+    }
 
     /// Breaks off the exchanges that still wait for the user.
     package func dropPausedMessages() { pausing.dropAll() }
@@ -129,11 +150,13 @@ package final class Inspector {
     package func refresh() {
         rules.refresh()
         pausing.refresh()
+        typing.refresh()
         browser.refreshList()
         saving.refresh()
         resending.refresh()
         files.refresh()
-        tidying.refresh(areRowsInUse: files.isBusy || presenter.isBusy || source.resender?.isBusy == true)
+        tidying.refresh(
+            areRowsInUse: files.isBusy || presenter.isBusy || typing.isBusy || source.resender?.isBusy == true)
         presenter.refresh()
         arranging.refresh()
         // Work on a growing body would start again at every frame.
@@ -216,6 +239,7 @@ package final class Inspector {
         case .resend: resending.resend()
         case .edit where pausing.selectedPause != nil: pausing.edit()
         case .edit: resending.edit()
+        case .typeRequest: typing.openSelectedRow()
         case .workbench: Workbench.show(over: browser, in: presenter)
         case .fetchChain: ChainFetching(browser, presenter, fetch: source.fetchChain).fetchSelectedChain()
         case .passThrough: proxy.passSelectedHostThrough()
@@ -274,8 +298,11 @@ package final class Inspector {
         grid.drawBar(presenter.message ?? hints, in: bottomLine)
         layout.draw(in: rest, of: bounds, banner: pausing.banner ?? noting.banner, on: &grid)
         if browser.detail == nil {
-            EmptyList(browser: browser, keys: presenter.keys, proxy: source.proxy, output: output.command)
-                .draw(in: rest, on: &grid)
+            EmptyList(
+                browser: browser, keys: presenter.keys, proxy: source.proxy, output: output.command,
+                hasEditor: typing.editor != nil
+            )
+            .draw(in: rest, on: &grid)
         }
         for overlay in presenter.overlays {
             let area = overlay.extent == .fullScreen ? bounds : bottomLine
@@ -294,6 +321,7 @@ package final class Inspector {
         case .nextMatch: searching.isActive
         case .nextFailure: browser.status.failures > 0 || browser.examiner.marksRows
         case .output: output.hasContents
+        case .typeRequest: typing.editor != nil
         case .audit: source.auditor != nil
         case .nextPaused: pausing.hasOtherRow
         case .rules, .pauseRequests: source.proxy != nil && !isInPane

@@ -106,6 +106,7 @@ package struct Help {
         case .mask: "mask secrets, also in copies and exports"
         case .resend: "resend the marked rows, or this one; again, stop"
         case .edit: "edit the request in $EDITOR and send it; if paused, edit and let go"
+        case .typeRequest: "edit the request's bytes, and send them exactly as typed"
         case .workbench: "pin workbench: try clients and pins on this row's chain"
         case .fetchChain: "connect to a refused server, fetch its hidden chain and judge it"
         case .passThrough: "let this row's host through the proxy undecrypted from now on"

@@ -7,7 +7,7 @@ package struct Keymap: Sendable {
         Motion.allCases, MainAction.allCases, TerminalAction.allCases, OverlayAction.allCases, PromptAction.allCases,
         Answer.allCases, ProgressAction.allCases, OrderAction.allCases, CopyAction.allCases, ExportAction.allCases,
         QuitAction.allCases, WorkbenchAction.allCases, LessonAction.allCases, RuleAction.allCases,
-        CompareAction.allCases, ExerciseAction.allCases,
+        CompareAction.allCases, TypingAction.allCases, ExerciseAction.allCases,
     ]
 
     static let actions = tables.flatMap { $0 }

@@ -31,7 +31,9 @@ package enum MainAction: String, Action {
 
     case copy, export, mask
 
-    case resend, edit, workbench
+    case resend, edit
+    case typeRequest = "type-request"
+    case workbench
     case fetchChain = "fetch-chain"
     case passThrough = "pass-through"
     case save
@@ -92,6 +94,7 @@ package enum MainAction: String, Action {
         case .mask: ["*"]
         case .resend: ["r"]
         case .edit: ["e"]
+        case .typeRequest: ["E"]
         case .workbench: ["p"]
         case .fetchChain: ["C"]
         case .passThrough: ["P"]

@@ -52,7 +52,7 @@ extension Keymap {
         var keys: [Key] = []
         for (text, item) in try setting.texts(expecting: #"a key such as "x" or "Ctrl-X", or a list of keys"#) {
             let key = try Key(named: text, in: item)
-            if case .character = key, worksEverywhere(action) || action is PromptAction {
+            if case .character = key, worksEverywhere(action) || action is PromptAction || action is TypingAction {
                 throw item.mistake("\(setting.name) works in prompts, where \(key.name) is typed; use a Ctrl key")
             }
             if !keys.contains(key) { keys.append(key) }

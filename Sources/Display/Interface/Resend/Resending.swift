@@ -22,9 +22,14 @@ final class Resending {
     private let browser: Browser
     private let presenter: Presenter
     private let resender: (any Resender)?
+    private let typedSender: TypedSender?
     private let history: ResendHistory
 
-    init(_ browser: Browser, _ presenter: Presenter, resender: (any Resender)?, history: ResendHistory) {
+    init(
+        _ browser: Browser, _ presenter: Presenter, resender: (any Resender)?, typedSender: TypedSender?,
+        history: ResendHistory
+    ) {
+        self.typedSender = typedSender
         self.browser = browser
         self.presenter = presenter
         self.resender = resender
@@ -64,7 +69,7 @@ final class Resending {
             guard let (exchange, connection) = browser.store.detail(id) else { continue }
             do {
                 let request = try OutgoingRequest(exchange, on: connection, remedy: remedy)
-                batch.append(Resend(request: request, original: id))
+                batch.append(resend(request, of: id))
             } catch {
                 return presenter.say("row \(id): \(error)", .bad)
             }
@@ -80,11 +85,23 @@ final class Resending {
         let editor = Editor(console: presenter.console, fileName: "request.http")
         switch editor.edit(form.text, draft: &history.drafts[id], read: form.request) {
         case .read(let request, let isChanged):
-            send([Resend(request: request, original: id)], unexpected: isChanged ? nil : "it unchanged")
+            send([resend(request, of: id)], unexpected: isChanged ? nil : "it unchanged")
         case .emptied: presenter.say("the request is empty; nothing was sent")
         case .failed(let failure):
             presenter.say("nothing was sent", after: failure, draftReturnsWith: history.drafts[id] == nil ? nil : .edit)
         }
+    }
+
+    /// A typed request went to the server that the user named, whatever its Host says. So does its resend, unless an edit
+    /// names another.
+    private func resend(_ request: OutgoingRequest, of id: Int) -> Resend {
+        var resend = Resend(request: request, original: id)
+        guard let typed = typedSender?.origin(ofRow: id), let (exchange, connection) = browser.store.detail(id)
+        else { return resend }
+        if exchange.url(on: connection).flatMap(AbsoluteURL.init)?.origin == request.origin {
+            resend.request.origin = typed
+        }
+        return resend
     }
 
     /// Nil if nothing can be sent now. A batch that is under way can then be stopped.

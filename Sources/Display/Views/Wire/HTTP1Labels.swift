@@ -41,7 +41,7 @@ extension WireSheet {
         remark("", .note(exchange.isOpen ? "in progress" + progress : "the message is not complete"), term: nil)
     }
 
-    private func add(_ head: Head, from side: Side) {
+    func add(_ head: Head, from side: Side) {
         head.fields.bytes.withView { bytes in
             var scanner = HeadScanner()
             let section = bytes.upTo(scanner.length(in: bytes) ?? bytes.count)
@@ -72,7 +72,7 @@ extension WireSheet {
         add("reason", line.from(reason), from: .server, term: "reason phrase")
     }
 
-    private func addFieldLines(_ section: ByteView, label: String, from side: Side) {
+    func addFieldLines(_ section: ByteView, label: String, from side: Side) {
         var rest = section
         while !rest.isEmpty {
             let line = rest.upTo((rest.find(.lineFeed) ?? rest.count) + 1)
@@ -96,28 +96,30 @@ extension WireSheet {
         for piece in pieces where [.chunkSize, .chunkEnd, .trailers, .gap].contains(piece.kind) {
             addContent(label, message.body.slice(offset..<max(piece.bodyOffset, offset)), from: side, codings: codings)
             offset = max(piece.bodyOffset, offset)
-            piece.bytes.withView { bytes in
-                switch piece.kind {
-                case .chunkSize:
-                    guard let size = BodyFramer.chunkSize(in: bytes) else {
-                        return add("not a size", bytes, from: side, term: "chunk")
-                    }
-                    let meaning = size == 0 ? "no more chunks" : "hex for \(Quantity.count(size, "byte"))"
-                    let text = Line(spelling: bytes).adding("  " + meaning, .dim)
-                    add(
-                        size == 0 ? "last chunk" : "chunk size", bytes, from: side,
-                        term: size == 0 ? "last chunk" : "chunk", as: text)
-                case .chunkEnd: add("chunk end", bytes, from: side, term: "chunk")
-                case .trailers: addFieldLines(bytes, label: "trailer", from: side)
-                default: remark("gap", .note("bytes are missing from the capture here"), term: "gap")
-                }
-            }
+            piece.bytes.withView { addFraming(piece.kind, $0, from: side) }
         }
         addContent(label, message.body.slice(offset..<max(message.body.count, offset)), from: side, codings: codings)
     }
 
+    func addFraming(_ kind: WirePiece.Kind, _ bytes: ByteView, from side: Side) {
+        switch kind {
+        case .chunkSize:
+            guard let size = BodyFramer.chunkSize(in: bytes) else {
+                return add("not a size", bytes, from: side, term: "chunk")
+            }
+            let meaning = size == 0 ? "no more chunks" : "hex for \(Quantity.count(size, "byte"))"
+            let text = Line(spelling: bytes).adding("  " + meaning, .dim)
+            add(
+                size == 0 ? "last chunk" : "chunk size", bytes, from: side,
+                term: size == 0 ? "last chunk" : "chunk", as: text)
+        case .chunkEnd: add("chunk end", bytes, from: side, term: "chunk")
+        case .trailers: addFieldLines(bytes, label: "trailer", from: side)
+        default: remark("gap", .note("bytes are missing from the capture here"), term: "gap")
+        }
+    }
+
     /// RFC 9112, 6.3, in its order.
-    private func bodyRule(of head: Head, from side: Side, request: Head?) -> String {
+    func bodyRule(of head: Head, from side: Side, request: Head?) -> String {
         if head.version == .http09 {
             return side == .client ? "HTTP/0.9 has no request body" : "at the close: HTTP/0.9 has only a body"
         }

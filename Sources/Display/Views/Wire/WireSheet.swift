@@ -23,10 +23,13 @@ package final class WireSheet: Document {
     private var sizes = Sides(0)
     /// Bytes of each run of content to spell out.
     private let contentLimit: Int
+    /// The most bytes of content on one line.
+    private let rowLength: Int
 
     /// The notes on a message cut short need the `connection`.
     package init(_ exchange: Exchange, on connection: Connection? = nil, contentLimit: Int = 1024) {
         self.contentLimit = contentLimit
+        rowLength = 56
         guard let pieces = exchange.wire, exchange.version != nil || pieces.contains(where: { $0.kind == .stray })
         else {
             let why =
@@ -41,6 +44,12 @@ package final class WireSheet: Document {
         if pieces.count >= Limits.wirePieces {
             lines.append(.note("framing after the first \(Limits.wirePieces) pieces was not kept"))
         }
+    }
+
+    /// Empty, for bytes that are added as they come. No hex stands beside them, so a line of text stays whole.
+    init() {
+        contentLimit = 1 << 30
+        rowLength = 1024
     }
 
     /// How many more lines may spell out content or fields.
@@ -110,7 +119,7 @@ package final class WireSheet: Document {
         let isText = codings.isEmpty && !start.contains { $0 < .space && !$0.isWhitespace }
         start.withView { start in
             while isText, offset < start.count, room > 0 {
-                let row = start.from(offset).wholeCharacters(upTo: 56)
+                let row = start.from(offset).wholeCharacters(upTo: rowLength)
                 let piece = row.upTo(max((row.find(.lineFeed) ?? row.count - 1) + 1, 1))
                 let bytes = piece.isEmpty ? start.slice(offset, 1) : piece
                 add(offset == 0 ? label : "", bytes, from: side, term: "body")

@@ -6,16 +6,19 @@ import Pipeline
 import Store
 import TLS
 
-/// Runs a load into a store, with all that the inspector may ask for: saving, resending and the outputs.
+/// Runs a load into a store, with all that the inspector may ask for: saving, sending and the outputs.
 ///
 /// After `start`, the loader belongs to the loading thread. All else here is safe to share.
 package final class Inspection: @unchecked Sendable {
     package let store: Store
     package let resender: any Resender
+    package let typedSender: TypedSender
     package var saver: any RowSaver { backgroundSaver }
     private let backgroundSaver: BackgroundSaver
     private let loader: Loader
     private let isLive: Bool
+    /// Typed requests stand in for the capture, so they are what `--write` records.
+    private let isTypedOnly: Bool
     private let outputs: Outputs
     private let writer: CaptureWriter?
     private let options: Recorder.Options
@@ -33,6 +36,7 @@ package final class Inspection: @unchecked Sendable {
         self.loader = loader
         self.outputs = outputs
         isLive = traits.isLive
+        isTypedOnly = loader.source is NoCapture
         store = Store(
             spool: Spool(allowance: SpoolAllowance(limit: traits.isLive ? spoolLimit : .max)), ignoring: ignored)
         store.update { status in
@@ -47,6 +51,9 @@ package final class Inspection: @unchecked Sendable {
         backgroundSaver = BackgroundSaver(loader, store: store, outputs: outputs, recording: writer)
         resender = BackgroundResender(
             store: store, options: options, journal: backgroundSaver.resent, settings: resending)
+        typedSender = TypedSender(
+            store: store, options: options, settings: resending, journal: backgroundSaver.resent,
+            recording: isTypedOnly ? writer : nil)
         // Time enough to find a key log and copy it over.
         loader.keyPatience = .seconds(600)
         loader.interruption = stop
@@ -74,14 +81,17 @@ package final class Inspection: @unchecked Sendable {
             publish(pipeline, isLoading: true)
             return true
         }
-        writer?.finish()
-        outputs.recording?.finish()
+        if !isTypedOnly {
+            writer?.finish()
+            outputs.recording?.finish()
+        }
         publish(pipeline, isLoading: false)
         loaded.trigger()
     }
 
     /// Completes every file. A stored capture is read to its end for `--write`, unless a signal has come.
     package func finish() {
+        typedSender.finish()
         if !outputs.all.isEmpty { awaitLoad() }
         writer?.finish()
         outputs.finish()

@@ -10,15 +10,26 @@ import Relay
 import Store
 import TLS
 
-/// How resent requests reach their servers.
+/// How resent and typed requests reach their servers.
 package struct ResendSettings: Sendable {
     /// Files of roots, which are read at the first resend. None stands for the system's.
     package var rootFiles: [String] = []
     package var isInsecure = false
     package var clientCertificates: [ClientCertificate] = []
     package var upstreamProxies = UpstreamProxies()
+    /// Of typed requests.
+    package var patience = Patience()
+    /// The command has `--insecure`, so a message may name it.
+    package var offersInsecure = false
 
     package init() {}
+
+    func makeSender() throws(Failure) -> Sender {
+        let roots = Array(try rootFiles.map(Certificate.all(inFile:)).joined())
+        let context = try TLSContext.client(
+            roots: roots.isEmpty ? nil : roots, isInsecure: isInsecure, certificates: clientCertificates)
+        return try Sender(context: context, through: upstreamProxies)
+    }
 }
 
 final class BackgroundResender: Resender, @unchecked Sendable {
@@ -67,7 +78,7 @@ final class BackgroundResender: Resender, @unchecked Sendable {
     }
 
     private func send(_ resend: Resend) throws(Failure) {
-        if sender == nil { sender = try makeSender() }
+        if sender == nil { sender = try settings.makeSender() }
         guard let sender else { return }
         let sink = ResendSink(store: store, original: resend.original, onRow: announce)
         let pipeline = Pipeline(sink: sink, options: options)
@@ -121,14 +132,6 @@ final class BackgroundResender: Resender, @unchecked Sendable {
         }
         exchange.end(.server, problem: Problem(.upstreamFailed, failure.description))
         conversation.finish()
-    }
-
-    private func makeSender() throws(Failure) -> Sender {
-        let roots = Array(try settings.rootFiles.map(Certificate.all(inFile:)).joined())
-        let context = try TLSContext.client(
-            roots: roots.isEmpty ? nil : roots, isInsecure: settings.isInsecure,
-            certificates: settings.clientCertificates)
-        return try Sender(context: context, through: settings.upstreamProxies)
     }
 }
 

@@ -21,11 +21,11 @@ package final class Sender {
     /// Blocks until the connection ends or `isDone` says so. That is asked often, and should drain the outlet.
     package func send(_ request: OutgoingRequest, until isDone: () -> Bool) throws(Failure) {
         let origin = request.origin
-        guard let connection = try connect(to: origin, isCancelled: isDone) else { return }
+        guard let connection = try connect(to: origin, seconds: Self.patience, isCancelled: isDone) else { return }
         defer { connection.close() }
         connection.record(to: outlet)
         let leg = connection.leg
-        if origin.usesTLS { leg.secure(try endpoint(for: request)) }
+        if origin.usesTLS { leg.secure(try endpoint(for: origin, offersHTTP2: request.prefersHTTP2)) }
         var writer: (any RequestWriter)?
         var lastActive = ContinuousClock.now
         while leg.ending == nil, !isDone() {
@@ -43,21 +43,43 @@ package final class Sender {
         }
     }
 
-    private func connect(to origin: Origin, isCancelled: () -> Bool) throws(Failure) -> ClientConnection? {
+    /// A connection for any bytes, whose handshake is over. Nil if `isCancelled` says so first. That is asked often,
+    /// and should drain the outlet.
+    package func open(_ origin: Origin, seconds: Int, offersInsecure: Bool, isCancelled: () -> Bool) throws(Failure)
+        -> KeptConnection?
+    {
+        let tls = origin.usesTLS ? try endpoint(for: origin, offersHTTP2: false) : nil
+        guard let connection = try connect(to: origin, seconds: seconds, isCancelled: isCancelled) else { return nil }
+        connection.record(to: outlet)
+        let kept = KeptConnection(connection, offersInsecure: offersInsecure)
+        guard let tls else { return kept }
+        connection.leg.secure(tls)
+        let deadline = ContinuousClock.now + .seconds(seconds)
+        while !tls.isReady, kept.ending == nil, ContinuousClock.now < deadline, !isCancelled() {
+            connection.exchange(waitingAtMost: 50)
+        }
+        guard !tls.isReady else { return kept }
+        connection.close()
+        guard !isCancelled() else { return nil }
+        let isTLS = connection.firstBytes.first.map { $0 == 21 || $0 == 22 } ?? true
+        guard isTLS else { throw Failure("\(origin): the answer is not TLS; check the port, or use http://") }
+        throw Failure("\(origin): " + (kept.ending ?? "the TLS handshake did not end within \(seconds) s"))
+    }
+
+    private func connect(to origin: Origin, seconds: Int, isCancelled: () -> Bool) throws(Failure) -> ClientConnection?
+    {
         let route = Route(tunnelTo: origin, through: proxies)
         do {
-            return try ClientConnection(along: route, using: resolver, seconds: Self.patience, isCancelled: isCancelled)
+            return try ClientConnection(along: route, using: resolver, seconds: seconds, isCancelled: isCancelled)
         } catch {
             throw Failure(error.description(on: route))
         }
     }
 
-    private func endpoint(for request: OutgoingRequest) throws(Failure) -> TLSEndpoint {
-        let host = request.origin.host.withoutRootDot
-        let offer = request.prefersHTTP2 ? ["h2", "http/1.1"] : ["http/1.1"]
-        guard
-            let tls = TLSEndpoint(
-                connecting: context, host: host, sni: request.origin.serverNameIndication, alpn: offer)
+    private func endpoint(for origin: Origin, offersHTTP2: Bool) throws(Failure) -> TLSEndpoint {
+        let host = origin.host.withoutRootDot
+        let offer = offersHTTP2 ? ["h2", "http/1.1"] : ["http/1.1"]
+        guard let tls = TLSEndpoint(connecting: context, host: host, sni: origin.serverNameIndication, alpn: offer)
         else { throw Failure("\(host) is not a name that a certificate can have") }
         return tls
     }
