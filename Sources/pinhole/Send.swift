@@ -10,12 +10,16 @@ import Views
 
 extension Option {
     static let lineEnds = Option("line-ends", "WHERE", help: "make LF into CR LF in: head (default), all or none")
+    /// Refused rather than unknown, so that the configuration file's setting is not passed over in silence.
+    fileprivate static let refusedRedact = Option("redact", help: "refused: the bytes as sent cannot be masked")
 }
 
 extension Command {
     static let send = Command(
         name: "send", operands: "URL|practice [FILE]", summary: "send a request exactly as you type it",
-        options: [.lineEnds, .timeout, .cacert, .insecure, .clientCert, .upstreamProxy, .write, .redact, .theme],
+        options: [
+            .lineEnds, .timeout, .cacert, .insecure, .clientCert, .upstreamProxy, .write, .refusedRedact, .theme,
+        ],
         examples: [
             "pinhole send practice", "pinhole send https://example.com request.txt",
             #"printf 'GET / HTTP/1.1\nHost: localhost\n\n' | pinhole send http://localhost"#,
@@ -24,7 +28,7 @@ extension Command {
         guard (1...2).contains(arguments.operands.count) else {
             throw Failure("send takes a URL or the word practice, and at most one file; see pinhole send --help")
         }
-        guard !arguments.has(.redact) else {
+        guard !arguments.has(.refusedRedact) else {
             throw Failure("--redact: send shows the bytes as sent, which cannot be masked")
         }
         let server = try SendTarget(arguments.operands[0])
@@ -39,6 +43,9 @@ extension Command {
         let lineEnds: TypedRequest.LineEnds = try arguments.choice(.lineEnds) ?? .head
         let loader = Loader.withoutCapture(title: server.title)
         guard path != nil || !File.standardInput.isTerminal || !File.standardOutput.isTerminal else {
+            guard !arguments.isTyped(.lineEnds) else {
+                throw Failure("--line-ends applies to a file or a pipe; the editor shows and changes each line end")
+            }
             return try show(loader, client: arguments.client(), arguments, sending: settings) {
                 $0.typeRequest(to: server.origin, text: server.firstText)
             }

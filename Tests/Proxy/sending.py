@@ -6,11 +6,13 @@ from lab import *
 # What a file holds, and what must arrive.
 MALFORMED = [
     (b"get / http/1.1\nHost: a\n\n", b"get / http/1.1\r\nHost: a\r\n\r\n"),
-    (b"GET /a b HTTP/1.1\nHost : a\n  folded\nno colon\n\n", b"GET /a b HTTP/1.1\r\nHost : a\r\n  folded\r\nno colon\r\n\r\n"),
+    (b"GET /a b HTTP/1.1\nHost : a\n  folded\nno colon\n\n",
+     b"GET /a b HTTP/1.1\r\nHost : a\r\n  folded\r\nno colon\r\n\r\n"),
     (b"\xef\xbb\xbfGET / HTTP/1.1\r\n\r\n", b"GET / HTTP/1.1\r\n\r\n"),
     (b"GET / HTTP/1.1\nHost: a", b"GET / HTTP/1.1\r\nHost: a"),
     (b"GET /\n", b"GET /\r\n"),
-    (b"POST / HTTP/1.1\nContent-Length: 3\n\nhello\nworld\n", b"POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\nhello\nworld\n"),
+    (b"POST / HTTP/1.1\nContent-Length: 3\n\nhello\nworld\n",
+     b"POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\nhello\nworld\n"),
     (b"POST / HTTP/1.1\nContent-Length: 30\n\na\nb", b"POST / HTTP/1.1\r\nContent-Length: 30\r\n\r\na\nb"),
     (b"PUT / HTTP/1.1\nContent-Length: 2\n\n\xff\nGET /2 HTTP/1.1\n\n",
      b"PUT / HTTP/1.1\r\nContent-Length: 2\r\n\r\n\xff\nGET /2 HTTP/1.1\r\n\r\n"),
@@ -101,7 +103,8 @@ class AsTyped(Scenario):
         self.assertEqual(server.heads, [GET.replace(b"\n", b"\r\n")])
 
     def test_the_practice_server_is_reached_directly(self):
-        code, output, _ = send("practice", b"GET /hello.txt HTTP/1.1\nHost: practice\n\n", "--upstream-proxy", "http://127.0.0.1:9")
+        hello = b"GET /hello.txt HTTP/1.1\nHost: practice\n\n"
+        code, output, _ = send("practice", hello, "--upstream-proxy", "http://127.0.0.1:9")
         self.assertEqual(code, 0)
         self.assertIn("body         Hello, world!", output)
 
@@ -114,7 +117,7 @@ class Trouble(Scenario):
     def test_an_unfinished_request_is_named(self):
         self.assertEnds(send(NGINX, b"GET / HTTP/1.1\nHost: a\n"), 1, "no empty line ends it, so the server is waiting")
         short = b"PUT /upload/ HTTP/1.1\nHost: a\nContent-Length: 9\n\nabc"
-        self.assertEnds(send(NGINX, short), 1, "the body has 3 bytes, but Content-Length is 9, so the server is waiting")
+        self.assertEnds(send(NGINX, short), 1, "has 3 bytes, but Content-Length is 9, so the server is waiting")
 
     def test_an_answer_that_is_not_http_is_shown(self):
         outcome = send(answering(b"SSH-2.0-x\r\n", closes=False), GET)
@@ -131,9 +134,12 @@ class Trouble(Scenario):
 
     def test_nothing_is_sent_or_printed_without_a_connection(self):
         stranger = Origin(certificate="stranger")
+        send("http://127.0.0.1:9", GET, "--write", "unmade.pcapng")
+        self.assertFalse(Path("unmade.pcapng").exists())
         for outcome, words in ((send("http://127.0.0.1:9", GET), "cannot connect to 127.0.0.1:9"),
                                (send(stranger.url, GET), "--insecure"),
                                (send("https://127.0.0.1:8080", GET), "the answer is not TLS"),
+                               (send(NGINX, GET, "--redact"), "cannot be masked"),
                                (send(NGINX, b""), "nothing to send"),
                                (send(NGINX, GET.decode().encode("utf-16")), "UTF-16"),
                                (send("api.test", GET), "not a URL")):

@@ -32,7 +32,7 @@ package final class SingleSend {
         let stop = Shutdown.shared.interruption
         var hasOpened = false
         defer {
-            writer?.finish()
+            if hasOpened { writer?.finish() }
             outputs.finish()
             for notice in outputs.notices { Messages.post(notice) }
         }

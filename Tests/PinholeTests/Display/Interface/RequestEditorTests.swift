@@ -1,4 +1,5 @@
 import Engine
+import HTTP
 import Model
 import Relay
 import Screen
@@ -176,6 +177,20 @@ import Trust
         #expect(driver.store.original(of: 3) == 1 && driver.store.detail(3)?.exchange.response?.head.status == 200)
         driver.press(.escape, "r")
         #expect(screen.contains("send POST to 127.0.0.1:PORT? y/n"), "\(screen)")
+    }
+
+    @Test func aCapturedRequestKeepsBytesThatAreNotText() {
+        let request =
+            Array("PUT /a HTTP/1.1\nHost: shop.test:8080\r\nContent-Length: 3\r\n\r\n".utf8) + [0xFF, 0x1B, 0x0D]
+        driver.add(1) { exchange in
+            exchange.wire = []
+            exchange.request?.head = Array(request.dropLast(3)).withView { ParsedHead($0, from: .client).head }
+            exchange.request?.body = Blob(request.suffix(3))
+            exchange.request?.wireSize = 3
+        }
+        driver.press("E")
+        #expect(editorBytes(of: driver) == request && !driver.inspector.isBusy)
+        #expect(screen.hasPrefix(" Request to http://shop.test:8080 ") && screen.contains(#" \xff\x1b\r"#), "\(screen)")
     }
 
     @Test func rowsThatCannotBeTypedAreRefused() throws {
