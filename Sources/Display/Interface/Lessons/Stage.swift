@@ -143,6 +143,7 @@ struct Stage {
         guard let point = points.first, let part = step.part, let detail = try? selectRow() else { return }
         browser.focus = part
         let pane = detail.pane(part)
-        pane.highlight = Highlight(texts: [point.text], firstLine: firstCandidate(in: pane))
+        pane.cursorLine = pane.document.firstLine(holding: point.text, from: firstCandidate(in: pane)) ?? 0
+        markPointedLine()
     }
 }
