@@ -137,9 +137,9 @@ import Testing
 
     @Test func stepsInATerminal() throws {
         let tmux = try Tmux("$PINHOLE learn 1; echo status $?")
-        try tmux.wait(for: "1/9 A request and a response", "Space next", "‹‹")
+        try tmux.wait(for: "1/10 A request and a response", "Space next", "‹‹")
         try tmux.press("Space", "Space", "Space", "BSpace")
-        try tmux.wait(for: "3/9", "Host is the only one")
+        try tmux.wait(for: "3/10", "Host is the only one")
         try tmux.press("q", "q")
         try tmux.wait(for: "status 0")
     }

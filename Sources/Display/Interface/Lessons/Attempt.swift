@@ -45,6 +45,9 @@ struct Attempt {
     private(set) var remark = Remark.none
     /// The indexes of the choices that have been made.
     private(set) var chosen: Set<Int> = []
+    /// Of a task: the rows that have been checked, and what the editor held when the student left.
+    var judgedRows: Set<Int> = []
+    var draft: [UInt8]?
 
     init(_ exercise: Exercise) { self.exercise = exercise }
 

@@ -24,6 +24,7 @@ package final class Course {
     /// What a save or an export from the lesson must not replace.
     private let filesInUse: FilesInUse
     private var captures: [Loaded] = []
+    private let room: PracticeRoom
 
     package static func contents() throws(Failure) -> String {
         var text = ""
@@ -36,7 +37,6 @@ package final class Course {
 
     /// `choice` is a built-in lesson's number or name, or a path.
     package init(_ choice: String, files filesInUse: FilesInUse) throws(Failure) {
-        self.filesInUse = filesInUse
         let found = zip(1..., Self.builtIn).first { number, lesson in
             number == Int(choice) || lesson.name == choice.lowercased()
         }
@@ -49,17 +49,23 @@ package final class Course {
         } else {
             throw Failure("\(choice): no such lesson or file; pinhole learn lists the lessons")
         }
+        var kept = filesInUse
+        let names = lesson.captures.flatMap { [$0.file] + $0.keyLogs + $0.serverKeys + $0.roots }
+        kept.inputs += names.map { [folder] in Self.path(of: $0, in: folder) }
+        self.filesInUse = kept
+        room = PracticeRoom(files: kept)
         for capture in lesson.captures { captures.append(try load(capture)) }
     }
 
     package func player(theme name: String, keys: Keymap = Keymap()) throws(Failure) -> LessonPlayer {
         let themes = ThemeLibrary.user
         let theme = try themes.load(name)
-        return try LessonPlayer(lesson, sources: captures.map(\.source), themes: themes, theme: theme, keys: keys)
+        return try LessonPlayer(lesson, sources: captures.map(\.source), room: room, themes: themes, theme: theme, keys: keys)
     }
 
     package func finish() {
         for capture in captures { capture.inspection.finish() }
+        room.finish()
     }
 
     private func load(_ capture: Lesson.Capture) throws(Failure) -> Loaded {
@@ -86,7 +92,6 @@ package final class Course {
         loader.serverKeys = keys
         var settings = Outputs.Settings()
         settings.files = filesInUse
-        settings.files.inputs += lesson.captures.flatMap { [$0.file] + $0.keyLogs + $0.serverKeys + $0.roots }.map(path)
         let inspection = Inspection(loader, outputs: try Outputs(settings), resending: ResendSettings())
         inspection.load()
         if let failure = loader.failure { throw lesson.mistake(capture.file.line, failure.description) }
@@ -98,7 +103,7 @@ package final class Course {
         return Loaded(inspection: inspection, source: source)
     }
 
-    private func path(of name: Lesson.Value) -> String {
+    private static func path(of name: Lesson.Value, in folder: String?) -> String {
         name.text.hasPrefix("/") ? name.text : (folder ?? "") + name.text
     }
 
@@ -106,7 +111,7 @@ package final class Course {
     private func read<Thing>(
         _ name: Lesson.Value, _ use: (_ path: String, _ builtIn: [UInt8]?) throws(Failure) -> Thing
     ) throws(Failure) -> Thing {
-        let path = path(of: name)
+        let path = Self.path(of: name, in: folder)
         let isBeside = folder != nil && access(path, F_OK) == 0
         let builtIn = isBeside ? nil : Self.files.first { $0.name == name.text }
         do {

@@ -25,8 +25,8 @@ package struct Lesson {
 
     package struct Step {
         package var caption: Value
-        /// An index into `captures`.
-        package var capture: Int
+        /// An index into `captures`. Only a task can do without one.
+        package var capture: Int?
         package var marks: [Value] = []
         var row: (id: Int, line: Int)
         /// Nil for the pin workbench.
@@ -120,18 +120,20 @@ package struct Lesson {
     }
 
     private mutating func take(_ word: String, _ value: Value) throws(Failure) {
-        let current = captures.count - 1
+        let current = captures.indices.last
         if word == "title" {
             title = value.text
             return
         }
         if word == "capture" { return captures.append(Capture(file: value)) }
-        guard current >= 0 else { throw mistake(value.line, "\(word): needs a capture: line above it") }
+        guard current != nil || word == "task" || ExerciseLines.words.contains(word) else {
+            throw mistake(value.line, "\(word): needs a capture: line above it")
+        }
         let previous = steps.last?.capture == current ? steps.last : nil
         switch word {
-        case "keylog": captures[current].keyLogs.append(value)
-        case "key": captures[current].serverKeys.append(value)
-        case "roots": captures[current].roots.append(value)
+        case "keylog": captures[captures.count - 1].keyLogs.append(value)
+        case "key": captures[captures.count - 1].serverKeys.append(value)
+        case "roots": captures[captures.count - 1].roots.append(value)
         case "step", "question", "task":
             if word != "step" { exerciseLines[steps.count] = ExerciseLines(isTask: word == "task") }
             var step = Step(caption: value, capture: current, row: (previous?.row.id ?? 1, value.line))

@@ -26,22 +26,25 @@ package final class LessonPlayer {
     /// Where the last frame showed each choice.
     private var choiceAreas: [Rect] = []
     private let sources: [Inspector.Source]
+    private let room: PracticeRoom
     private let themes: ThemeLibrary
     private let keys: Keymap
 
     /// `sources` are the lesson's captures. Fails unless every step finds its row and all that it marks.
-    package init(
-        _ lesson: Lesson, sources: [Inspector.Source], themes: ThemeLibrary, theme: Theme, keys: Keymap = Keymap()
+    init(
+        _ lesson: Lesson, sources: [Inspector.Source], room: PracticeRoom, themes: ThemeLibrary, theme: Theme,
+        keys: Keymap
     ) throws(Failure) {
+        self.room = room
         self.lesson = lesson
         self.sources = sources
         self.themes = themes
         self.keys = keys
-        let source = sources[lesson.steps[0].capture]
+        let source = try sources.first ?? room.source(forStep: 0)
         let first = Inspector(source, themes: themes, theme: theme, keys: keys)
         stage = Stage(step: lesson.steps[0], lesson: lesson, captureTitle: source.title, inspector: first)
         for (position, step) in lesson.steps.enumerated() {
-            markedLines.append(try stage(for: step).set())
+            markedLines.append(step.exercise?.task == nil ? try stage(at: position).set() : [])
             attempts[position] = step.exercise.map(Attempt.init)
         }
         go(to: 0)
@@ -52,6 +55,8 @@ package final class LessonPlayer {
     /// The lesson's keys come first, except where they are being typed or page through the help.
     package func handle(_ input: Input) {
         let isStepping = inspector.presenter.overlays.allSatisfy { $0 is Workbench }
+        if isTyping, keys.means(input, ExerciseAction.leaveTask) { return go(to: position + 1) }
+        if isTyping, keys.means(input, ExerciseAction.hint), answer(with: input) { return }
         guard isStepping else { return inspector.handle(input) }
         if answer(with: input) { return }
         switch keys.action(for: input, in: LessonAction.self) {
@@ -61,12 +66,16 @@ package final class LessonPlayer {
         }
     }
 
+    private var isTyping: Bool {
+        attempts[position]?.exercise.task != nil && inspector.presenter.overlays.last is RequestEditor
+    }
+
     /// Returns whether `input` was meant for the exercise.
     private func answer(with input: Input) -> Bool {
         guard var attempt = attempts[position] else { return false }
         if keys.means(input, ExerciseAction.hint) {
             attempt.takeHelp()
-            if attempt.remark == .answer { stage.showAnswer() }
+            if attempt.remark == .answer { showAnswer(to: attempt.exercise) }
         } else if let index = choice(madeBy: input, among: attempt.exercise.choices.count) {
             attempt.choose(index)
         } else if keys.means(input, MainAction.open), !attempt.isSolved, let isRight = stage.pointsAtAnswer {
@@ -79,6 +88,11 @@ package final class LessonPlayer {
         return true
     }
 
+    private func showAnswer(to exercise: Exercise) {
+        guard let solution = exercise.task?.solution else { return stage.showAnswer() }
+        if let origin = try? room.origin() { inspector.typeRequest(to: origin, text: solution) }
+    }
+
     private func choice(madeBy input: Input, among count: Int) -> Int? {
         if case .click(let x, let y) = input {
             return choiceAreas.prefix(count).firstIndex { $0.contains(x: x, y: y) }
@@ -89,6 +103,7 @@ package final class LessonPlayer {
     // MARK: Drawing
 
     package func draw(on grid: inout Grid) {
+        attempts[position]?.judge(rowsOf: inspector.browser.store)
         var rest = grid.bounds
         drawBar(in: rest.takeTop(1), on: &grid)
         let width = min(rest.width, 120) - 2
@@ -119,9 +134,10 @@ package final class LessonPlayer {
         if let help = attempts[position]?.nextHelp {
             hints.append(Hint(keys.name(of: ExerciseAction.hint), help == .hint ? "hint" : "answer"))
         }
-        if position > 0 { hints.append(Hint(keys.name(of: LessonAction.previousStep), "back")) }
         let isLast = position == lesson.steps.count - 1
-        if !isLast { hints.append(Hint(keys.name(of: LessonAction.nextStep), "next")) }
+        if position > 0, !isTyping { hints.append(Hint(keys.name(of: LessonAction.previousStep), "back")) }
+        let nextKey = isTyping ? keys.name(of: ExerciseAction.leaveTask) : keys.name(of: LessonAction.nextStep)
+        if !isLast { hints.append(Hint(nextKey, "next")) }
         var line = Line().adding(hints: hints).adding(" ")
         if isLast { line.append(" \(ending) ") }
         var rest = area
@@ -140,8 +156,10 @@ package final class LessonPlayer {
     // MARK: Stepping
 
     /// With a fresh inspector, which takes over the present one's theme and terminal.
-    private func stage(for step: Lesson.Step) -> Stage {
-        let source = sources[step.capture]
+    private func stage(at position: Int) throws(Failure) -> Stage {
+        let step = lesson.steps[position]
+        let shown = step.exercise?.task == nil ? step.capture.map { sources[$0] } : nil
+        let source = try shown ?? room.source(forStep: position)
         let fresh = Inspector(source, themes: themes, theme: inspector.theme, keys: keys)
         fresh.presenter.console = inspector.presenter.console
         return Stage(step: step, lesson: lesson, captureTitle: source.title, inspector: fresh)
@@ -149,14 +167,26 @@ package final class LessonPlayer {
 
     private func go(to wanted: Int) {
         inspector.finishExports()
-        position = min(max(wanted, 0), lesson.steps.count - 1)
-        stage = stage(for: lesson.steps[position])
-        choiceAreas = []
+        if let draft = inspector.typing.editor?.bytes { attempts[position]?.draft = draft }
+        let next = min(max(wanted, 0), lesson.steps.count - 1)
         do {
-            _ = try stage.set()
-            if let attempt = attempts[position], attempt.remark == .answer || attempt.isSolved { stage.showAnswer() }
+            stage = try stage(at: next)
+            position = next
+            choiceAreas = []
+            try begin(attempts[position])
         } catch {
             inspector.presenter.say(error.description, .bad)
         }
+    }
+
+    private func begin(_ attempt: Attempt?) throws(Failure) {
+        guard let task = attempt?.exercise.task else {
+            _ = try stage.set()
+            if attempt?.remark == .answer || attempt?.isSolved == true { stage.showAnswer() }
+            return
+        }
+        let origin = try room.origin()
+        guard let draft = attempt?.draft else { return inspector.typeRequest(to: origin, text: task.start) }
+        inspector.typing.open(to: origin, bytes: draft)
     }
 }

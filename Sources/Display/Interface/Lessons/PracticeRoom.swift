@@ -1,0 +1,50 @@
+import Engine
+import Filter
+import Model
+import Relay
+import Store
+import Trust
+
+/// The practice server of a lesson, which starts at the first task, and what the student has sent it for each task.
+package final class PracticeRoom {
+    private let files: FilesInUse
+    private var server: PracticeServer?
+    /// By the positions of their steps.
+    private var inspections: [Int: Inspection] = [:]
+
+    /// `files` are what a save must not replace.
+    init(files: FilesInUse) { self.files = files }
+
+    deinit { server?.stop() }
+
+    func origin() throws(Failure) -> Origin {
+        let running = try server ?? PracticeServer()
+        server = running
+        return running.origin
+    }
+
+    func source(forStep position: Int) throws(Failure) -> Inspector.Source {
+        let inspection = try inspections[position] ?? Inspection.withoutCapture(files: files)
+        inspections[position] = inspection
+        return Inspector.Source(inspection, title: "practice", judge: ChainJudge(client: Client(roots: .system)))
+    }
+
+    func finish() {
+        for inspection in inspections.values { inspection.finish() }
+    }
+}
+
+extension Attempt {
+    /// Judges the rows whose responses have ended since the last call.
+    mutating func judge(rowsOf store: Store) {
+        guard let task = exercise.task, !isSolved else { return }
+        let matcher = Matcher()
+        for id in stride(from: 1, through: store.status.rows, by: 1) where !judgedRows.contains(id) {
+            guard let (exchange, connection) = store.detail(id) else { continue }
+            guard !exchange.isOpen || exchange.response?.isComplete == true else { continue }
+            judgedRows.insert(id)
+            let isRight = exchange.response != nil && task.check.matches(exchange, on: connection, using: matcher)
+            judge(isRight: isRight, otherwise: "Not yet: request \(id) does not do what the task asks.")
+        }
+    }
+}
