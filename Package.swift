@@ -50,8 +50,8 @@ let libraries = [
     Module(
         "Sources/Display/Interface",
         imports:
-            "Audit Capture Crypto Embedded Engine Export Filter Formats HTTP Model Platform Rules Screen Store Trust "
-            + "Views"),
+            "Audit Capture Crypto Embedded Engine Export Filter Formats HTTP Model Platform Relay Rules Screen Store "
+            + "Trust Views"),
     Module("Sources/Display/Terminal", imports: "CNcurses Platform Screen"),
 ]
 let program = Module(

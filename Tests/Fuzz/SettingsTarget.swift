@@ -9,3 +9,5 @@ func readSettings(_ input: ByteView) {
         _ = try? Keymap(member)
     }
 }
+
+func readLesson(_ input: ByteView) { _ = try? Lesson(input.array, source: "input") }

@@ -73,7 +73,9 @@ private final class Student {
         return try shell("$PINHOLE learn own.txt", in: scratch.path)
     }
 
-    @Test(arguments: Course.builtIn.map(\.name)) func eachExerciseFailsWhenWrongAndIsSolvedWhenRight(name: String) throws {
+    @Test(arguments: Course.builtIn.map(\.name)) func eachExerciseFailsWhenWrongAndIsSolvedWhenRight(name: String)
+        throws
+    {
         let student = try Student(name)
         #expect(student.exercises.count == 2)
         for position in student.exercises {
@@ -169,7 +171,8 @@ private final class Student {
 
     @Test func aTeachersTaskNeedsNoCaptureAndMayBeUntidy() throws {
         let scratch = try Scratch()
-        let text = "\u{FEFF}TASK: Get a\r\n  teapot.\r\n\r\n  # mine\r\n  Check : ~c 418\r\n  HINT: Try\r\n   /status/N.\r\n"
+        let text =
+            "\u{FEFF}TASK: Get a\r\n  teapot.\r\n\r\n  # mine\r\n  Check : ~c 418\r\n  HINT: Try\r\n   /status/N.\r\n"
         let student = try Student(scratch.write("own.txt", text.utf8))
         #expect(student.sees("Get a teapot."))
         student.press(.control("g"))

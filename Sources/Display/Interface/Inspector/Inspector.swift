@@ -61,7 +61,7 @@ package final class Inspector {
     private let copying: Copying
     private let exporting: Exporting
     private let resending: Resending
-    private let typing: Typing
+    let typing: Typing
     private let saving: Saving
     private let noting: Noting
     private let proxy: ProxyControl

@@ -60,7 +60,8 @@ package final class Course {
     package func player(theme name: String, keys: Keymap = Keymap()) throws(Failure) -> LessonPlayer {
         let themes = ThemeLibrary.user
         let theme = try themes.load(name)
-        return try LessonPlayer(lesson, sources: captures.map(\.source), room: room, themes: themes, theme: theme, keys: keys)
+        return try LessonPlayer(
+            lesson, sources: captures.map(\.source), room: room, themes: themes, theme: theme, keys: keys)
     }
 
     package func finish() {
