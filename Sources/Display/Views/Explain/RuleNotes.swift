@@ -133,7 +133,8 @@ package struct RuleNotes {
             let attributes = HeaderNotes.pairs(inCookie: value).dropFirst()
             let isDeleted = HeaderNotes(captured: exchange.started).deletes(cookie: value)
             let isSecure = attributes.contains { $0.name.lowercased() == "secure" }
-            if isDeleted || isSecure { return nil }
+            let isRefused = BrowserCookie(value, in: FieldSetting(exchange, on: connection)).refusal != nil
+            if isDeleted || isSecure || isRefused { return nil }
             return value.prefix { $0 != "=" }.prefix(40)
         }
         guard let first = names.first else { return [] }
