@@ -1,6 +1,8 @@
 import Engine
 import Foundation
+import Platform
 import Screen
+import Store
 import Testing
 
 @testable import Interface
@@ -111,7 +113,8 @@ private final class Student {
     private func answerRightly(_ exercise: Exercise, as student: Student) throws {
         switch exercise.kind {
         case .choice(let choices):
-            student.press(ExerciseAction.choices[try #require(choices.firstIndex(where: \.isRight))].defaultKeys[0])
+            let right = choices.prefix { !$0.isRight }.count
+            student.press(ExerciseAction.choices[right].defaultKeys[0])
         case .pointing(let points):
             let browser = student.player.inspector.browser
             for _ in 0..<300 where browser.focusedLine?.holds(points[0].text) != true { student.press("j") }

@@ -98,9 +98,7 @@ package final class Course {
         if let failure = loader.failure { throw lesson.mistake(capture.file.line, failure.description) }
         let name = capture.roots.map(\.text).joined(separator: ", ")
         let client = Client(roots: roots.isEmpty ? .system : TrustStore(roots, name: name))
-        var source = Inspector.Source(store: inspection.store, title: loader.title, judge: ChainJudge(client: client))
-        source.saver = inspection.saver
-        source.resender = inspection.resender
+        let source = Inspector.Source(inspection, title: loader.title, judge: ChainJudge(client: client))
         return Loaded(inspection: inspection, source: source)
     }
 

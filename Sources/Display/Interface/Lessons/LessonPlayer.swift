@@ -40,7 +40,7 @@ package final class LessonPlayer {
         self.sources = sources
         self.themes = themes
         self.keys = keys
-        let source = try sources.first ?? room.source(forStep: 0)
+        let source = sources.isEmpty ? try room.source(forStep: 0) : sources[0]
         let first = Inspector(source, themes: themes, theme: theme, keys: keys)
         stage = Stage(step: lesson.steps[0], lesson: lesson, captureTitle: source.title, inspector: first)
         for (position, step) in lesson.steps.enumerated() {
@@ -90,7 +90,12 @@ package final class LessonPlayer {
 
     private func showAnswer(to exercise: Exercise) {
         guard let solution = exercise.task?.solution else { return stage.showAnswer() }
-        if let origin = try? room.origin() { inspector.typeRequest(to: origin, text: solution) }
+        if let origin = try? room.origin() { inspector.typing.open(to: origin, bytes: Self.typed(solution)) }
+    }
+
+    /// As if it had been typed in the editor, where Enter gives CR LF.
+    private static func typed(_ request: String) -> [UInt8] {
+        Array(request.replacing("\n", with: "\r\n").utf8)
     }
 
     private func choice(madeBy input: Input, among count: Int) -> Int? {
@@ -158,8 +163,12 @@ package final class LessonPlayer {
     /// With a fresh inspector, which takes over the present one's theme and terminal.
     private func stage(at position: Int) throws(Failure) -> Stage {
         let step = lesson.steps[position]
-        let shown = step.exercise?.task == nil ? step.capture.map { sources[$0] } : nil
-        let source = try shown ?? room.source(forStep: position)
+        let source: Inspector.Source
+        if step.exercise?.task == nil, let capture = step.capture {
+            source = sources[capture]
+        } else {
+            source = try room.source(forStep: position)
+        }
         let fresh = Inspector(source, themes: themes, theme: inspector.theme, keys: keys)
         fresh.presenter.console = inspector.presenter.console
         return Stage(step: step, lesson: lesson, captureTitle: source.title, inspector: fresh)
@@ -185,8 +194,6 @@ package final class LessonPlayer {
             if attempt?.remark == .answer || attempt?.isSolved == true { stage.showAnswer() }
             return
         }
-        let origin = try room.origin()
-        guard let draft = attempt?.draft else { return inspector.typeRequest(to: origin, text: task.start) }
-        inspector.typing.open(to: origin, bytes: draft)
+        inspector.typing.open(to: try room.origin(), bytes: attempt?.draft ?? Self.typed(task.start))
     }
 }

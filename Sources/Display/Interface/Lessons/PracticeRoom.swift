@@ -18,15 +18,22 @@ package final class PracticeRoom {
     deinit { server?.stop() }
 
     func origin() throws(Failure) -> Origin {
-        let running = try server ?? PracticeServer()
-        server = running
-        return running.origin
+        if let server { return server.origin }
+        let started = try PracticeServer()
+        server = started
+        return started.origin
     }
 
     func source(forStep position: Int) throws(Failure) -> Inspector.Source {
-        let inspection = try inspections[position] ?? Inspection.withoutCapture(files: files)
-        inspections[position] = inspection
-        return Inspector.Source(inspection, title: "practice", judge: ChainJudge(client: Client(roots: .system)))
+        let judge = ChainJudge(client: Client(roots: .system))
+        return Inspector.Source(try inspection(forStep: position), title: "practice", judge: judge)
+    }
+
+    private func inspection(forStep position: Int) throws(Failure) -> Inspection {
+        if let inspection = inspections[position] { return inspection }
+        let fresh = try Inspection.withoutCapture(files: files)
+        inspections[position] = fresh
+        return fresh
     }
 
     func finish() {
