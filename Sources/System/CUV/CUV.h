@@ -21,6 +21,14 @@ static inline int ph_prepare_socket(int fd) {
 }
 static inline int ph_tcp_socket(int family) { return ph_prepare_socket(socket(family, SOCK_STREAM, 0)); }
 
+/// Acknowledges what has been read, without waiting for a reply to carry that. Only Linux can be told to.
+static inline void ph_acknowledge_now(int fd) {
+#ifdef __linux__
+    int on = 1;
+    setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+#endif
+}
+
 /// The written bytes that have not left yet. Where the system does not tell, none.
 static inline int ph_unsent_bytes(int fd) {
     int count = 0;

@@ -21,6 +21,8 @@ final class Socket {
     /// An acknowledgement wakes nobody, so it is looked for again and again.
     private var probe: Timer?
     private var probeDelay = 1
+    /// Enough for a proxy's negotiation, the handshakes, and a first message in several writes.
+    private var promptAcknowledgements = 16
 
     init(_ watcher: Watcher, on loop: EventLoop) {
         self.watcher = watcher
@@ -57,6 +59,7 @@ final class Socket {
         onEvent = nil
         isReading = false
         handedOver = 0
+        promptAcknowledgements = 0
         probe.take()?.close()
         watcher.close()
     }
@@ -64,14 +67,26 @@ final class Socket {
     private func handleReadiness(isReadable: Bool, isWritable: Bool) {
         // What has left is counted before a reset is reported.
         if isWritable { onEvent?(.writable) }
-        if isReadable, isReading, let event = read() { onEvent?(event) }
+        if isReadable, isReading, let event = read() {
+            onEvent?(event)
+            if case .received = event { acknowledgeOpening() }
+        }
         updateInterest()
+    }
+
+    /// A peer without TCP_NODELAY holds a small write back until its last is acknowledged, and after a handshake's turns
+    /// the system waits 40 ms for a reply to carry that. Some writes get none, such as the Finished of TLS 1.3.
+    private func acknowledgeOpening() {
+        guard promptAcknowledgements > 0 else { return }
+        promptAcknowledgements -= 1
+        ph_acknowledge_now(watcher.descriptor)
     }
 
     private func updateInterest() { watcher.watch(reading: isReading, writing: awaitsRoom) }
 
     private func read() -> SocketEvent? {
-        let count = CSystem.read(watcher.descriptor, loop.received.baseAddress, loop.received.count)
+        // `recv` and `send` skip the checks that the system makes for files.
+        let count = recv(watcher.descriptor, loop.received.baseAddress, loop.received.count, 0)
         if count > 0 { return .received(ByteView(loop.received.baseAddress, count: count)) }
         if count < 0, errno == EAGAIN || errno == EINTR { return nil }
         guard let code = count < 0 ? errno : resetCode else {
@@ -106,7 +121,7 @@ final class Socket {
     /// Returns the error, or 0 if it only has to wait.
     private func write(_ bytes: ByteView) -> Int32 {
         guard !bytes.isEmpty else { return 0 }
-        let count = CSystem.write(watcher.descriptor, bytes.base, bytes.count)
+        let count = CSystem.send(watcher.descriptor, bytes.base, bytes.count, 0)
         guard count >= 0 else { return errno == EAGAIN || errno == EINTR ? 0 : errno }
         handedOver += count
         return 0
