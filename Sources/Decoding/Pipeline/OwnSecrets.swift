@@ -18,15 +18,25 @@ extension Pipeline {
             earlierOnLine?(random, line)
             if seen.contains(random) { receive(line()) }
         }
+        let earlierOnSpent = keyring.log.onSpent
+        keyring.log.onSpent = { random in
+            earlierOnSpent?(random)
+            seen.remove(random)
+        }
     }
 }
 
-/// The older half is forgotten now and then, so that a capture can run for days.
+/// Of those whose secrets never come, the older half is forgotten now and then, so that a capture can run for days.
 private final class SeenHandshakes {
     private var recent: Set<ClientRandom> = []
     private var older: Set<ClientRandom> = []
 
     func contains(_ random: ClientRandom) -> Bool { recent.contains(random) || older.contains(random) }
+
+    func remove(_ random: ClientRandom) {
+        recent.remove(random)
+        older.remove(random)
+    }
 
     /// Returns whether it is new.
     func insert(_ random: ClientRandom) -> Bool {

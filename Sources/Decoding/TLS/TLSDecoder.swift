@@ -9,6 +9,7 @@ final class TLSDecoder: StreamConsumer {
     private let openers: Sides<RecordOpener>
     private let plaintext: any StreamConsumer
     private var outcome = ConnectionOutcome()
+    private var claim = KeyClaim()
     private var sealed = SealedRecords()
     /// 0-RTT records, kept until the server says whether it takes them: if not, the client sends them again.
     private var earlyRecords: [(bytes: [UInt8], time: Timestamp)] = []
@@ -88,6 +89,7 @@ final class TLSDecoder: StreamConsumer {
         // It explains the alert with which a client may have answered it.
         if handshake.serverHello == nil, let answer = cleartext?.problem { conversation.fault = answer }
         plaintext.finish(end)
+        claim.move(to: nil, in: keyring)
         if !conversation.hasExchanges {
             noteConduct()
             conversation.showAsRow(at: outcome.latest, problems: outcome.problems(conversation, handshake))
@@ -274,6 +276,7 @@ final class TLSDecoder: StreamConsumer {
             plaintext.receive(content, from: side, at: time)
         case .handshake:
             handshake.receive(content, from: side, at: time) { changeKeys(after: $0, from: side) }
+            claim.move(to: clientRandom, in: keyring)
         case .changeCipherSpec:
             handshake.tracer?.note(.changeCipherSpec, content.array, from: side, at: time)
             changeCipherSpec(from: side, at: time)

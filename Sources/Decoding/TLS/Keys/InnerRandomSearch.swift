@@ -78,6 +78,13 @@ final class InnerRandomSearch {
         if requestsByOuter.isEmpty { rebuild(with: []) }
     }
 
+    /// The log has forgotten some of its handshakes, and so moved the others. They are tagged again on demand.
+    func forgetPlaces() {
+        places = [:]
+        taggedCounts = taggedCounts.mapValues { _ in 0 }
+        seenCount = log.handshakes.count
+    }
+
     private func answerByTag(_ place: Int) -> Bool {
         let random = log.handshakes[place].random
         // Its extension was GREASE, or was rejected.

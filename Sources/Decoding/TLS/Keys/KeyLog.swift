@@ -36,6 +36,8 @@ package final class KeyLog {
     struct HelloSecrets {
         var sharedSecret: [UInt8] = []
         var config: [UInt8] = []
+        /// How many lines of this kind had been read with its latest.
+        fileprivate var lineNumber = 0
     }
 
     private static let labels = Label.allCases
@@ -50,17 +52,22 @@ package final class KeyLog {
     private var stretches: [(start: Int, source: KeySource)] = []
     private var line = ByteBuffer()
     private var hellos: [ClientRandom: HelloSecrets] = [:]
+    private var helloLineCount = 0
     /// The inner random of each outer one for which it is known, and the reverse.
     private var inners: [ClientRandom: ClientRandom] = [:]
     private var outers: [ClientRandom: ClientRandom] = [:]
     /// The connection of each SERVER_HANDSHAKE_TRAFFIC_SECRET, in the log's order, and its place in `secrets`.
     private(set) var handshakes: [(random: ClientRandom, place: Int)] = []
+    private var forgottenCount = 0
     /// Of the secrets that come with the packets.
     package var ownSource = KeySource.capture
     /// Called with each connection that gains a secret.
     var onSecret: ((ClientRandom) -> Void)?
     /// Called with each new secret's connection and its key log line.
     package var onLine: ((ClientRandom, _ line: () -> String) -> Void)?
+
+    /// Called with each connection that is forgotten after all of its traffic secrets have come.
+    package var onSpent: ((ClientRandom) -> Void)?
 
     /// Private keys from which the master secrets of RSA key exchanges are worked out and added here.
     package var serverKeys: [RSAKey] = []
@@ -69,7 +76,12 @@ package final class KeyLog {
 
     package init() {}
 
-    package var connectionCount: Int { entries.count }
+    /// With those that have been forgotten.
+    package var connectionCount: Int { entries.count + forgottenCount }
+    /// The entries of all its tables, and the bytes of its secrets.
+    package var size: (entries: Int, bytes: Int) {
+        (entries.count + hellos.count + inners.count + outers.count + handshakes.count + stretches.count, secrets.count)
+    }
 
     package func add(_ text: ByteView) { add(text, from: ownSource) }
 
@@ -139,7 +151,11 @@ package final class KeyLog {
     /// Of the connection's latest secret.
     func source(of random: ClientRandom) -> KeySource? {
         let latest = inners[random].flatMap { entries[$0] } ?? entries[random]
-        return latest.map { place in stretches[stretches.partitionPoint { $0.start > place } - 1].source }
+        return latest.map(source(at:))
+    }
+
+    private func source(at place: Int) -> KeySource {
+        stretches[stretches.partitionPoint { $0.start > place } - 1].source
     }
 
     /// The connection's secrets as key log lines.
@@ -196,7 +212,72 @@ package final class KeyLog {
         let field = name.equals("ECH_SECRET") ? \HelloSecrets.sharedSecret : \HelloSecrets.config
         guard !value.isEmpty, hellos[random]?[keyPath: field] != value else { return }
         hellos[random, default: HelloSecrets()][keyPath: field] = value
+        helloLineCount += 1
+        hellos[random]?.lineNumber = helloLineCount
         onLine?(random) { Self.line(name.string, random, value) }
         onSecret?(random)
+    }
+}
+
+// MARK: Forgetting
+
+extension KeyLog {
+    /// Keeps the secrets of the `open` connections, drops those of the `ended`, and of the others keeps the latest
+    /// `limit`. Every place in `handshakes` changes.
+    func forget(_ ended: Set<ClientRandom>, sparing open: Set<ClientRandom>, andOthersUpTo limit: Int) {
+        if let onSpent {
+            for random in ended where hasTrafficSecrets(random) { onSpent(random) }
+        }
+        var kept: [(random: ClientRandom, latest: Int)] = []
+        var others: [(random: ClientRandom, latest: Int)] = []
+        for (random, latest) in entries {
+            let owner = outers[random] ?? random
+            if open.contains(owner) {
+                kept.append((random, latest))
+            } else if !ended.contains(owner) {
+                others.append((random, latest))
+            }
+        }
+        if others.count > limit { others.sort { $0.latest < $1.latest } }
+        kept += others.suffix(limit)
+        forgottenCount += entries.count - kept.count
+        keepOnly(kept)
+        hellos = hellos.filter { random, hello in
+            open.contains(random) || (!ended.contains(random) && helloLineCount - hello.lineNumber < 2 * limit)
+        }
+        inners = inners.filter { outer, inner in open.contains(outer) || entries[inner] != nil || hellos[outer] != nil }
+        outers = outers.filter { inner, outer in inners[outer] == inner }
+    }
+
+    private func hasTrafficSecrets(_ random: ClientRandom) -> Bool {
+        secret(.masterSecret, for: random) != nil
+            || Side.allCases.allSatisfy { secret(.traffic($0), for: random) != nil }
+    }
+
+    /// Writes `secrets` and its indexes anew, in the same order.
+    private func keepOnly(_ connections: [(random: ClientRandom, latest: Int)]) {
+        var places: [(random: ClientRandom, place: Int)] = []
+        for (random, latest) in connections {
+            var place = latest
+            while place >= 0 {
+                places.append((random, place))
+                place = secrets.view.load(place)
+            }
+        }
+        places.sort { $0.place < $1.place }
+        var kept = ByteBuffer()
+        var keptStretches: [(start: Int, source: KeySource)] = []
+        entries = Dictionary(minimumCapacity: connections.count)
+        handshakes = []
+        for (random, place) in places {
+            let entry = secrets.view.from(place)
+            let source = source(at: place)
+            if keptStretches.last?.source != source { keptStretches.append((kept.count, source)) }
+            if Self.labels[Int(entry[8])] == .serverHandshake { handshakes.append((random, kept.count)) }
+            kept.append(integer: entries.updateValue(kept.count, forKey: random) ?? -1)
+            kept.append(entry.slice(8, 2 + Int(entry[9])))
+        }
+        secrets = kept
+        stretches = keptStretches
     }
 }

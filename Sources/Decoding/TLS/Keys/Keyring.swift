@@ -14,6 +14,10 @@ package final class Keyring {
     package var sources: [String] = []
     /// More secrets may arrive: the capture can embed them, or a key log is being watched.
     package var mayGrow = false
+    /// Without one, every secret is kept. Set it before the first packet.
+    package var retention: KeyRetention?
+    /// How many connections got secrets after they had been given up.
+    package private(set) var lateCount = 0
     /// How many TLS connections have shown encrypted records, and how many of them were decrypted.
     package internal(set) var encryptedConnections = 0
     package private(set) var decryptedConnections = 0
@@ -30,16 +34,13 @@ package final class Keyring {
 
     package init() {
         search = InnerRandomSearch(log, schedule: schedule)
-        log.onSecret = { [unowned self] in if waiters[$0] != nil { arrived.insert($0) } }
+        log.onSecret = { [unowned self] in noteSecret(of: $0) }
     }
 
     package var isWaiting: Bool { !waiters.isEmpty }
 
     /// So much is held that a connection may soon have to go on without its secrets.
     package var isNearLimit: Bool { heldCost > Limits.heldPerDirection / 2 }
-
-    /// How many connections have secrets now that they lacked when they were given up.
-    package var lateCount: Int { givenUp.count(where: log.has) }
 
     package func add(_ text: ByteView) { add(text, from: log.ownSource) }
 
@@ -48,6 +49,7 @@ package final class Keyring {
         log.add(text, from: source)
         search.catchUp()
         while let random = arrived.popFirst() { resume(random, givingUp: false) }
+        forgetSpentSecrets()
     }
 
     /// Lets the connections that have waited since before `deadline` go on without their secrets.
@@ -65,6 +67,7 @@ package final class Keyring {
 
     /// Call between packets: it runs other connections' decoders.
     package func enforceLimit() {
+        forgetSpentSecrets()
         guard heldCost > Limits.heldInAll else { return }
         for random in longestWaiting where heldCost > Limits.heldInAll / 2 { resume(random, givingUp: true) }
     }
@@ -84,6 +87,15 @@ package final class Keyring {
     func cancelWait(of waiter: any KeyWaiter, for random: ClientRandom) {
         waiters[random]?.removeAll { $0.waiter === waiter }
         if waiters[random]?.isEmpty == true { waiters[random] = nil }
+    }
+
+    private func noteSecret(of random: ClientRandom) {
+        if waiters[random] != nil { arrived.insert(random) }
+        if !givenUp.isEmpty, log.has(random), givenUp.remove(random) != nil { lateCount += 1 }
+    }
+
+    private func forgetSpentSecrets() {
+        if retention?.tidy(log) == true { search.forgetPlaces() }
     }
 
     private var longestWaiting: [ClientRandom] {

@@ -26,6 +26,7 @@ final class QUICConnection: KeyWaiter {
     private var held: [(bytes: [UInt8], side: Side, time: Timestamp)] = []
     private var heldSize = 0 { didSet { if awaited != nil { keyring.heldCost += heldSize - oldValue } } }
     private var awaited: ClientRandom?
+    private var claim = KeyClaim()
     private var mayWaitForSecrets = true
     private var mayWaitForHandshake = true
     private var hasEncrypted = false
@@ -106,6 +107,7 @@ final class QUICConnection: KeyWaiter {
     func finish(_ end: StreamEnd) {
         giveUp()
         decoder.finish(end)
+        claim.move(to: nil, in: keyring)
     }
 
     /// About what a waiting connection keeps alive besides its packets.
@@ -226,6 +228,7 @@ final class QUICConnection: KeyWaiter {
             noteUnreadable(side, handshake.lackOfHello)
             return true
         }
+        claim.move(to: random, in: keyring)
         // Later packets wait too, so that a response is not read ahead of its request.
         guard awaited == nil else { return false }
         if handshake.hiddenHello != nil { identify(by: packet, from: side) }

@@ -98,6 +98,7 @@ package final class Loader {
         pipeline.keyring.mayGrow = traits.mayHoldSecrets || (traits.isLive && !keyLogs.isEmpty)
         pipeline.keyring.sources = keyLogs.map { $0 === commandsKeyLog ? KeySource.command.description : $0.path }
         if servesClients { pipeline.keyring.log.ownSource = .proxy }
+        if isRealTime { pipeline.keyring.retention = KeyRetention() }
         pipeline.keyring.log.serverKeys = serverKeys
         for observer in observers { observer.start(pipeline) }
         let feed = Feed(loader: self, pipeline: pipeline, report: report)

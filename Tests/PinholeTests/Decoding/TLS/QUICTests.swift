@@ -82,6 +82,19 @@ private func hex(_ text: String) -> [UInt8] { text.withView { [UInt8](hex: $0) }
         #expect(collector.outline.sorted() == recording.decoded().outline.sorted())
     }
 
+    @Test(arguments: names) func secretsAreForgottenOnlyAtTheEnd(name: String) throws {
+        let recording = try Recording(name)
+        let collector = Collector()
+        let keyring = collector.pipeline.keyring
+        keyring.retention = KeyRetention(ended: 0)
+        recording.keys.withView(keyring.add)
+        recording.feed(to: collector)
+        collector.pipeline.finish()
+        keyring.enforceLimit()
+        #expect(collector.outline == recording.decoded().outline)
+        #expect(keyring.log.size == (0, 0))
+    }
+
     @Test(arguments: names) func withoutKeysTheRowNamesTheServer(name: String) throws {
         let collector = try Recording(name).decoded(withKeys: false)
         #expect(collector.outline == ["- -> - [no-key]"])
