@@ -86,7 +86,8 @@ let systemLibraries: [String: String?] = [
 /// Where run-time checks of overlapping access take 1% of a benchmark's time or more (docs/performance.md).
 /// Debug builds, and so the tests, keep the checks.
 let uncheckedTargets = [
-    "Model", "Packets", "Capture", "TLS", "HTTP", "Pipeline", "Filter", "Store", "Export", "Rules", "Relay", "Engine",
+    "Crypto", "Model", "Packets", "Capture", "TLS", "HTTP", "Pipeline", "Filter", "Store", "Export", "Rules", "Relay",
+    "Engine",
 ]
 /// Set for the fuzzer, and to measure what the checks cost.
 let keepsAllChecks = Context.environment["PINHOLE_CHECKED"] != nil

@@ -33,6 +33,7 @@ package final class TLSEndpoint {
     private var spare: (leaf: any SpareLeaf, issuers: ArraySlice<Certificate>)?
     private let context: TLSContext
     private let ssl: OpaquePointer
+    private let ciphertext = Ciphertext()
     private var expectedHost: String?
     private var leafFault: Int32?
     private var unwritten = ByteBuffer()
@@ -45,7 +46,8 @@ package final class TLSEndpoint {
         self.ssl = ssl
         self.context = context
         self.wantedProtocol = wantedProtocol
-        SSL_set_bio(ssl, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()))
+        let bio = ciphertext.makeBIO()
+        SSL_set_bio(ssl, bio, bio)
         SSL_set_ex_data(ssl, 0, Unmanaged.passUnretained(self).toOpaque())
     }
 
@@ -156,7 +158,7 @@ package final class TLSEndpoint {
 
     // MARK: Reading
 
-    package func feed(_ ciphertext: ByteView) { BIO_write(SSL_get_rbio(ssl), ciphertext.base, Int32(ciphertext.count)) }
+    package func feed(_ bytes: ByteView) { ciphertext.incoming.append(bytes) }
 
     /// Goes on with any handshake and gives the next plaintext, or nil if it needs more ciphertext or has ended.
     /// The bytes are the context's, and last until the next read by any of its endpoints.
@@ -178,7 +180,7 @@ package final class TLSEndpoint {
 
     /// A renegotiation that was asked for amid data begins only with the next call.
     private var hasWorkToRead: Bool {
-        BIO_ctrl_pending(SSL_get_rbio(ssl)) > 0 || SSL_has_pending(ssl) == 1 || SSL_renegotiate_pending(ssl) == 1
+        !ciphertext.incoming.isEmpty || SSL_has_pending(ssl) == 1 || SSL_renegotiate_pending(ssl) == 1
     }
 
     private func shakeHands() -> Bool {
@@ -217,11 +219,9 @@ package final class TLSEndpoint {
 
     /// Appends the ciphertext that is ready to be sent.
     package func drain(into output: inout ByteBuffer) {
-        let source = SSL_get_wbio(ssl)
-        let count = BIO_ctrl_pending(source)
-        guard count > 0 else { return }
-        let copied = BIO_read(source, output.reserve(count), Int32(clamping: count))
-        output.commit(max(Int(copied), 0))
+        guard !ciphertext.outgoing.isEmpty else { return }
+        if output.isEmpty { swap(&output, &ciphertext.outgoing) } else { output.append(ciphertext.outgoing.view) }
+        ciphertext.outgoing.removeAll()
     }
 
     /// Memory takes any amount, so OpenSSL writes all of it or, while it waits for a handshake, none.

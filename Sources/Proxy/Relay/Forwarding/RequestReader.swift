@@ -4,7 +4,7 @@ import Model
 /// Reads and records a client's requests as they come, and queues what is to be done about them.
 final class RequestReader {
     enum Step {
-        case request(RequestRouter.Request)
+        indirect case request(RequestRouter.Request)
         case body([UInt8], isLast: Bool)
         case brokenBody
         indirect case tunnel(Origin)
@@ -49,6 +49,7 @@ final class RequestReader {
     private var records: Bool { router.fixedRoute == nil }
 
     var next: Step? { steps.first }
+    var hasNext: Bool { !steps.isEmpty }
 
     var isNextHEAD: Bool {
         if case .request(let request) = next { return request.head.hasMethod("HEAD") }

@@ -21,6 +21,17 @@ final class MessageFlow {
         case reset(String)
     }
 
+    /// A class, so that asking whether there is one copies nothing.
+    private final class OwnBody {
+        let payload: Payload
+        let trailers: Fields
+
+        init(_ payload: Payload, trailers: Fields) {
+            self.payload = payload
+            self.trailers = trailers
+        }
+    }
+
     /// A client may throw away the content that it finds together with a reset.
     private static var pauseBeforeCut: Int { 100_000_000 }
 
@@ -44,7 +55,7 @@ final class MessageFlow {
     private(set) var outgoingHead: Head?
     private(set) var isChanged = false
     /// What goes on in the place of the sender's body.
-    private var ownBody: (payload: Payload, trailers: Fields)?
+    private var ownBody: OwnBody?
     private var pacer: Pacer?
     private var cutSize: Int?
     /// When a body that has reached its cut is broken off.
@@ -122,7 +133,7 @@ final class MessageFlow {
     /// Without a passage, it goes on as it came.
     func release(_ passage: Passage?, _ impairment: Impairment = Impairment(), at time: Timestamp) {
         outgoingHead = passage?.head ?? head
-        if let passage, let payload = passage.body { ownBody = (payload, passage.trailers) }
+        if let passage, let payload = passage.body { ownBody = OwnBody(payload, trailers: passage.trailers) }
         isChanged = passage?.isChanged == true || hasOwnBody
         isReleased = true
         isHeld = false

@@ -52,7 +52,7 @@ final class MessagePath {
     /// Something may move on once output has left. Otherwise that need not be looked at, which saves half the passes.
     func awaitsRoom(in session: Session) -> Bool {
         let client = session.client
-        return client.backlog >= Session.window || client.ending != nil || forwarder?.requests.next != nil
+        return client.backlog >= Session.window || client.ending != nil || forwarder?.requests.hasNext == true
             || pool.awaitsRoom
     }
 

@@ -24,9 +24,10 @@ package final class PacketOutlet: Sendable {
 
     func add(secrets: String) { add(time: 0, comment: .empty) { $0.append(text: secrets) } }
 
-    /// Hands over all that has been added, and returns how many bytes that was.
+    /// Hands over all that has been added, and returns how many bytes that was. Only if it was none is `wakeup` sure to
+    /// be cleared, which spares both threads their system calls while traffic flows.
     @discardableResult package func drain(into receive: (CaptureRecord) -> Void) -> Int {
-        wakeup.clear()
+        if filling.withLock({ $0.records.isEmpty }) { wakeup.clear() }
         return draining.withLock { batch in
             filling.withLock { swap(&$0.records, &batch.records) }
             defer { batch.records.removeAll() }

@@ -5,12 +5,19 @@ import Model
 extension Session {
     /// The Host to send in the place of this request's, if that names the proxy.
     func serversHost(insteadOf head: Head) -> String? {
-        guard let host = context.serversHost, let origin = context.settings.reverse else { return nil }
-        let text = head.fields.text(head.authority)
-        let defaultPort: UInt16 = client.tls == nil ? 80 : 443
-        guard text != host, let asked = Origin(authority: text, defaultPort: defaultPort, usesTLS: origin.usesTLS)
-        else { return nil }
-        return asked.port == local.port && context.isOwnName(asked.host) ? host : nil
+        guard let host = context.serversHost else { return nil }
+        head.fields.bytes.withView { bytes in
+            let authority = bytes[head.authority]
+            guard !askedHost.authority.withView(authority.equals) else { return }
+            let text = authority.fieldText
+            askedHost = (authority.array, text != host && namesProxy(text))
+        }
+        return askedHost.namesProxy ? host : nil
+    }
+
+    private func namesProxy(_ authority: String) -> Bool {
+        guard let asked = Origin(authority: authority, defaultPort: client.tls == nil ? 80 : 443) else { return false }
+        return asked.port == local.port && context.isOwnName(asked.host)
     }
 
     /// Whether its requests may name the proxy, by what is known before they are read.

@@ -11,22 +11,23 @@ import Rules
 ///
 /// The record has the client's bytes as they are received, and ours only once they are reported as sent.
 package final class Session {
+    /// Here, in `Action` and in `State`, large payloads are indirect, since these values are copied at every read.
     package enum Input {
         case client(SocketEvent)
         case server(Int, SocketEvent)
         case connected(Int, Leg)
-        case dialFailed(Int, DialFailure)
+        indirect case dialFailed(Int, DialFailure)
         case timeUp
         /// The alarm has rung, or the rules have changed.
         case wake
-        case decided(ticket: Int, Decision)
+        indirect case decided(ticket: Int, Decision)
     }
 
     package enum Action {
         case client(SocketAction)
         case server(Int, SocketAction)
         /// The dial keeps `TimeLimit.server` itself, since only it knows which of its steps is slow.
-        case dial(Int, Route)
+        indirect case dial(Int, Route)
         case cancelDial(Int)
         /// Replaces the earlier setting.
         case setTimer(TimeLimit?)
@@ -64,6 +65,8 @@ package final class Session {
     var upstream: Upstream?
     /// Set once a request that named the reverse proxy has gone on with this Host.
     var hostField: String?
+    /// The Host of the latest request to a reverse proxy, which the next one nearly always repeats.
+    var askedHost = (authority: [UInt8](), namesProxy: false)
     /// The client's bytes are recorded as they come. Until then, they may hold the proxy's password.
     var recordsRawInput = false
     /// The start of our output that the record leaves out.

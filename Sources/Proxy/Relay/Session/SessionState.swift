@@ -28,14 +28,14 @@ extension Session {
         case socks(SOCKSStage)
         /// The client sends its requests to the proxy itself, in HTTP/1.
         case forwarding(Forwarder)
-        case dialling(Route, Purpose)
+        indirect case dialling(Route, Purpose)
         /// The client's first bytes for this server tell whether it speaks TLS.
         case opening(since: Timestamp)
-        case securingServer(Purpose)
+        indirect case securingServer(Purpose)
         /// After a refusal, the handshake is made only to explain it.
-        case securingClient(Refusal?)
+        indirect case securingClient(Refusal?)
         /// The answer waits for the request's head, so that the row shows what was asked for.
-        case refusing(Refusal, HeadScanner)
+        indirect case refusing(Refusal, HeadScanner)
         /// The client's first plaintext tells whether it speaks HTTP, and which.
         case choosing(since: Timestamp, hasSpoken: Bool)
         /// Bytes pass, and are followed in case a rule comes to apply.

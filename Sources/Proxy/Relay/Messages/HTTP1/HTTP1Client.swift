@@ -26,8 +26,8 @@ final class HTTP1Client: ClientEnd {
         requests.read(from: leg, recordingIn: session.tap)
         while let step = requests.next, take(step, in: session, adding: &transfers) { requests.removeNext() }
         guard let ending = leg.ending, outcome == nil else { return }
-        transfer?.noteClientsEnd(ending, isLast: requests.next == nil, in: session)
-        let isDone = transfer == nil && requests.next == nil && session.pool?.isFlushed != false
+        transfer?.noteClientsEnd(ending, isLast: !requests.hasNext, in: session)
+        let isDone = transfer == nil && !requests.hasNext && session.pool?.isFlushed != false
         if isDone || transfer?.isCancelled == true { outcome = .close(isClean: true) }
     }
 
