@@ -63,7 +63,7 @@ extension Command {
         guard !(lineEnds == .none ? text[...] : text.withoutByteOrderMark).isEmpty else {
             throw Failure("\(file.name): is empty, so there is nothing to send")
         }
-        guard lineEnds == .none || !(text.starts(with: [0xFF, 0xFE]) || text.starts(with: [0xFE, 0xFF])) else {
+        guard lineEnds == .none || !text.startsAsUTF16 else {
             throw Failure("\(file.name): is UTF-16; save it as UTF-8, or send it as it is with --line-ends none")
         }
         return text

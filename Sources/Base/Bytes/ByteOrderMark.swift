@@ -4,4 +4,6 @@ extension Collection<UInt8> {
         let mark = "\u{FEFF}".utf8
         return dropFirst(starts(with: mark) ? mark.count : 0)
     }
+
+    package var startsAsUTF16: Bool { starts(with: [0xFF, 0xFE]) || starts(with: [0xFE, 0xFF]) }
 }

@@ -12,6 +12,9 @@ extension Sequence<UInt8> {
         }
         return String(decoding: text, as: UTF8.self)
     }
+
+    /// As a browser sends a form's name or value.
+    package var formEncoded: String { percentEncoded(keeping: "*-._ ").replacing(" ", with: "+") }
 }
 
 extension ByteView {

@@ -22,6 +22,7 @@ extension ByteView {
 
 extension UInt8 {
     @inlinable package var isAlphanumeric: Bool { isLetter || isDigit }
+    @inlinable package var isLineBreak: Bool { self == .lineFeed || self == .carriageReturn }
 
     @inlinable @inline(__always) package func isOne(of marks: StaticString) -> Bool {
         for index in 0..<marks.utf8CodeUnitCount where marks.utf8Start[index] == self { return true }

@@ -5,9 +5,6 @@ import Platform
 package struct DERElement: Hashable, Sendable {
     package static let boolean: UInt8 = 0x01
     package static let integer: UInt8 = 0x02
-    package static let bitString: UInt8 = 0x03
-    package static let octetString: UInt8 = 0x04
-    package static let objectIdentifier: UInt8 = 0x06
     package static let sequence: UInt8 = 0x30
 
     /// The first identifier octet, with its class and form.

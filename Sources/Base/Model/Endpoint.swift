@@ -22,6 +22,7 @@
     }
 
     @inlinable package var isV4: Bool { high == 0 && low >> 32 == 0xFFFF }
+    package var isLoopback: Bool { isV4 ? low >> 24 & 255 == 127 : high == 0 && low == 1 }
 
     /// 4 or 16 bytes in network order.
     @usableFromInline package var bytes: [UInt8] {

@@ -32,3 +32,16 @@ package func expandingHome(_ path: String) -> String {
     guard path.hasPrefix("~/"), let home = environment("HOME") else { return path }
     return home + path.dropFirst()
 }
+
+/// The absolute path with every link followed. Nil if nothing is there.
+package func realPath(of path: String) -> String? {
+    guard let real = realpath(path, nil) else { return nil }
+    defer { free(real) }
+    return String(validatingCString: real)
+}
+
+/// Such as `S_IFDIR`, with links followed. Nil if nothing is there.
+package func fileKind(of path: String) -> mode_t? {
+    var status = stat()
+    return stat(path, &status) == 0 ? status.st_mode & S_IFMT : nil
+}

@@ -29,19 +29,7 @@ enum FormText {
         return Array(pairs.joined(separator: "&").utf8)
     }
 
-    private static func formEncoded(_ spelled: [UInt8]) -> String {
-        var text = ""
-        for byte in spelled.withView({ $0.percentDecoded }) {
-            if byte == .space {
-                text += "+"
-            } else if byte.isLetter || byte.isDigit || "*-._".utf8.contains(byte) {
-                text.unicodeScalars.append(Unicode.Scalar(byte))
-            } else {
-                text += escape(byte)
-            }
-        }
-        return text
-    }
+    private static func formEncoded(_ spelled: [UInt8]) -> String { spelled.withView { $0.percentDecoded }.formEncoded }
 
     /// A file's part is written `name@#N`, which stands for the captured part number N.
     static func lines(ofPartsIn request: Message) -> String? {

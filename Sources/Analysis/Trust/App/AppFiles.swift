@@ -28,7 +28,7 @@ struct AppFiles {
         var status = stat()
         guard stat(path, &status) == 0 else { throw Failure(String(cString: strerror(errno)) + "; check the path") }
         if status.st_mode & S_IFMT == S_IFDIR {
-            let root = Self.resolved(path) ?? path
+            let root = realPath(of: path) ?? path
             isSource = !["app", "appex", "ipa"].contains(AppPath(root).ending)
             try addFolder(root, at: nil)
         } else if status.st_mode & S_IFMT == S_IFREG {
@@ -96,7 +96,7 @@ struct AppFiles {
             case S_IFREG: sources[path] = .disk(location, size: Int(status.st_size))
             case S_IFDIR where !isLeftOut: try addFolder(root, at: path)
             case S_IFLNK where !isLeftOut && path.isSearched:
-                if let target = Self.resolved(location), !(target + "/").hasPrefix(root + "/") {
+                if let target = realPath(of: location), !(target + "/").hasPrefix(root + "/") {
                     throw Self.leadsOutside(path)
                 }
             default: break
@@ -124,12 +124,6 @@ struct AppFiles {
         guard total <= AppLimits.totalBytes else {
             throw AppLimits.exceeded(by: "its code and data, unpacked", bytes: AppLimits.totalBytes)
         }
-    }
-
-    private static func resolved(_ path: String) -> String? {
-        guard let resolved = realpath(path, nil) else { return nil }
-        defer { free(resolved) }
-        return String(cString: resolved)
     }
 
     private static func leadsOutside(_ path: AppPath) -> Failure {

@@ -5,8 +5,7 @@ extension File {
     /// The contents of a policy, a pin or a chain. A whole app, or a file that makes sense only inside one, is refused
     /// from its first bytes, whatever its size.
     package static func contents(ofLoose path: String, limit: Int = 16 << 20) throws(Failure) -> [UInt8] {
-        var status = stat()
-        if stat(path, &status) == 0, status.st_mode & S_IFMT == S_IFREG {
+        if fileKind(of: path) == S_IFREG {
             let file = try File(reading: path)
             var start = [UInt8](repeating: 0, count: 4)
             _ = pread(file.descriptor, &start, start.count, 0)

@@ -267,10 +267,7 @@ struct HAREntry {
         return parts.isEmpty ? "" : parts.joined() + "--\(boundary)--\r\n"
     }
 
-    private static func formEncoded(_ text: String?) -> String {
-        let encoded = (text ?? "").utf8.percentEncoded(keeping: "*-._ ")
-        return String(decoding: encoded.utf8.map { $0 == .space ? UInt8(ascii: "+") : $0 }, as: UTF8.self)
-    }
+    private static func formEncoded(_ text: String?) -> String { (text ?? "").utf8.formEncoded }
 
     private static func version(of message: LenientObject) -> HTTPVersion? {
         guard let name = message.text("httpVersion")?.lowercased() else { return nil }

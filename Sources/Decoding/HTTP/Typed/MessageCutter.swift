@@ -73,7 +73,7 @@ package struct MessageCutter {
 
     /// Whatever comes first is taken for a head. Later, only a request line starts one.
     private mutating func startRequest(in bytes: ByteView, isLast: Bool) -> (Part, Int)? {
-        if bytes[0].isCRorLF { return (.blank, bytes.end(from: 0, while: \.isCRorLF)) }
+        if bytes[0].isLineBreak { return (.blank, bytes.end(from: 0, while: \.isLineBreak)) }
         var strayCount = 0
         while hasSeenHead, strayCount < bytes.count, !RequestLineWords.isMeant(by: bytes.from(strayCount).firstLine) {
             strayCount += bytes.from(strayCount).firstLine.count
@@ -96,7 +96,7 @@ package struct MessageCutter {
             framer = .untilClose
             return (.body, bytes.count)
         }
-        if bytes[0].isCRorLF { return (.blank, bytes.end(from: 0, while: \.isCRorLF)) }
+        if bytes[0].isLineBreak { return (.blank, bytes.end(from: 0, while: \.isLineBreak)) }
         guard match == .yes, let length = scanner.length(in: bytes) else {
             guard match == .no || isLast || bytes.count > Limits.headerSection else { return nil }
             hasLeftHTTP = true
@@ -134,8 +134,4 @@ extension Head {
 extension ByteView {
     /// With its line feed, if it has one.
     package var firstLine: ByteView { upTo((find(.lineFeed) ?? count) + 1) }
-}
-
-extension UInt8 {
-    package var isCRorLF: Bool { self == .lineFeed || self == .carriageReturn }
 }

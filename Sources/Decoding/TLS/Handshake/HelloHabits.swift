@@ -11,9 +11,6 @@ struct HelloHabits {
     private var hasRecordSizeLimit = false
     private var hasNodesSuites = false
 
-    /// RFC 8701, 2.
-    private static func isGrease(_ value: Int) -> Bool { value & 0x0F0F == 0x0A0A && value >> 8 == value & 0xFF }
-
     /// FNV-1a over a list of 16-bit values.
     private static func digest(_ list: ByteView, seed: Int) -> UInt32 {
         var digest = (0x811C_9DC5 ^ UInt32(seed)) &* 0x0100_0193
@@ -26,7 +23,7 @@ struct HelloHabits {
     /// Node alone puts ECDHE-RSA-AES128-GCM-SHA256 right behind OpenSSL's suites for TLS 1.3.
     mutating func note(suites list: ByteView) {
         suites = Self.digest(list, seed: 0)
-        hasGrease = Self.isGrease(list.u16(0))
+        hasGrease = isGrease(list.u16(0))
         hasNodesSuites = list.u16(0) == 0x1302 && list.u16(2) == 0x1303 && list.u16(6) == 0xC02F
     }
 
@@ -34,7 +31,7 @@ struct HelloHabits {
         switch type {
         // These come and go with the server's name, the hello's length, a retry or a session to resume.
         case 0, 21, 35, 41, 42, 44, 45: return
-        case _ where Self.isGrease(type): return
+        case _ where isGrease(type): return
         case 28: hasRecordSizeLimit = true
         case 0x4469, 0x44CD: hasApplicationSettings = true
         case 0xFE0D: hasEncryptedHello = true
@@ -57,3 +54,6 @@ struct HelloHabits {
         return habits
     }
 }
+
+/// Values without meaning, which keep peers tolerant of new ones (RFC 8701, 2).
+package func isGrease(_ value: Int) -> Bool { value & 0x0F0F == 0x0A0A && value >> 8 == value & 0xFF }

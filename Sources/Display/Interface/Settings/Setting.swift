@@ -35,10 +35,7 @@ package struct Setting: Sendable {
     /// Says that the name is not among `names`, and offers the nearest of them or else `advice`.
     package func unknown(_ kind: String, among names: [String], advice: String) -> Failure {
         let shown = String(name.prefix(60))
-        let letters = Array(shown)
-        let distances = names.map { (name: $0, distance: Array($0).difference(from: letters).count) }
-        let nearest = distances.filter { $0.distance <= 2 }.min { $0.distance < $1.distance }
-        let remedy = nearest.map { "did you mean \"\($0.name)\"?" } ?? advice
+        let remedy = nearestWord(to: name, among: names).map { "did you mean \"\($0)\"?" } ?? advice
         return mistake("\"\(shown)\" is not \(kind); \(remedy)")
     }
 }

@@ -32,7 +32,7 @@ package struct SettingsReader {
 
     private static func utf8(_ bytes: [UInt8], source: String) throws(Failure) -> [UInt8] {
         var text = bytes
-        if bytes.starts(with: [0xFF, 0xFE]) || bytes.starts(with: [0xFE, 0xFF]) {
+        if bytes.startsAsUTF16 {
             text = String(data: Data(bytes), encoding: .utf16).map { Array($0.utf8) } ?? [0]
         }
         guard !text.contains(0) else { throw Failure("\(source): is not text; save it as UTF-8") }

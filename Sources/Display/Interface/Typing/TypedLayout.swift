@@ -147,7 +147,7 @@ struct TypedLayout {
         var legend = Line()
         var end = 0
         func addSpaces(upTo offset: Int) {
-            for byte in line.slice(end, offset - end).upTo(4) where !byte.isCRorLF {
+            for byte in line.slice(end, offset - end).upTo(4) where !byte.isLineBreak {
                 legend.append(byte == .space ? "SP  " : "HTAB  ", .escape)
             }
         }
@@ -166,7 +166,7 @@ struct TypedLayout {
     }
 
     private static func fieldLine(_ line: ByteView, at place: Range<Int>, label: String) -> Stretch {
-        if line.allSatisfy(\.isCRorLF) { return Stretch(label: "empty line", range: place) }
+        if line.allSatisfy(\.isLineBreak) { return Stretch(label: "empty line", range: place) }
         if line[0].isWhitespace { return Stretch(label: "folded", range: place) }
         guard let colon = line.find(UInt8(ascii: ":")) else { return Stretch(label: "not a " + label, range: place) }
         return Stretch(label: label, range: place, accents: [(place.lowerBound..<place.lowerBound + colon, .key)])

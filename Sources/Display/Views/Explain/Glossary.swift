@@ -67,7 +67,7 @@ package struct Glossary: Sendable {
         let key = Array(Self.key(name).utf8)
         let tolerance = min(3, (wanted.count + 2) / 4)
         if abs(key.count - wanted.count) <= tolerance {
-            let slips = distance(wanted, key)
+            let slips = editDistance(wanted, key)
             if slips <= tolerance { return slips }
         }
         let isPart = wanted.count > 2 && key.firstRange(of: wanted) != nil
@@ -78,23 +78,6 @@ package struct Glossary: Sendable {
         let words = name.lowercased().split { $0 == "-" || $0 == "_" || $0.isWhitespace }.joined(separator: " ")
         // The cookie prefix __Host- is not the header Host.
         return name.hasPrefix("__") ? "__" + words : words
-    }
-
-    /// Insertions, deletions, replacements and swaps of neighbours.
-    private static func distance(_ a: [UInt8], _ b: [UInt8]) -> Int {
-        var older: [Int] = []
-        var last = Array(0...b.count)
-        for i in a.indices {
-            var row = [i + 1]
-            for j in b.indices {
-                var cost = min(last[j + 1] + 1, row[j] + 1, last[j] + (a[i] == b[j] ? 0 : 1))
-                if i > 0, j > 0, a[i] == b[j - 1], a[i - 1] == b[j] { cost = min(cost, older[j - 1] + 1) }
-                row.append(cost)
-            }
-            older = last
-            last = row
-        }
-        return last[b.count]
     }
 }
 

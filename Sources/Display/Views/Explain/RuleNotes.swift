@@ -70,20 +70,14 @@ package struct RuleNotes {
         url.withView { url in URLParts(url)[keyPath: range].map { url[$0].string } }
     }
 
-    private static func isLoopback(_ address: IPAddress?) -> Bool {
-        guard let address else { return false }
-        if address.isV4 { return address.bytes[0] == 127 }
-        return address.high == 0 && address.low == 1
-    }
-
     /// It never leaves the machine. Through a proxy, only the URL tells where it goes.
     private var isLocal: Bool {
         let name = part(ofURL: \.host)?.lowercased() ?? ""
-        if name == "localhost" || name.hasSuffix(".localhost") || Self.isLoopback(IPAddress(name)) { return true }
+        if name == "localhost" || name.hasSuffix(".localhost") || IPAddress(name)?.isLoopback == true { return true }
         let isProxied =
             connection.tunnelTarget != nil || connection.upstream != nil
             || exchange.request?.head.targetText.first?.isLetter == true
-        return !isProxied && Self.isLoopback(connection.server?.address)
+        return !isProxied && connection.server?.address.isLoopback == true
     }
 
     private var isCleartext: Bool {
@@ -102,7 +96,7 @@ package struct RuleNotes {
 
     private var credentials: [Note] {
         var notes: [Note] = []
-        let hops = [("Authorization", isLocal), ("Proxy-Authorization", Self.isLoopback(connection.server?.address))]
+        let hops = [("Authorization", isLocal), ("Proxy-Authorization", connection.server?.address.isLoopback == true)]
         for (name, isLocal) in hops where isCleartext && !isLocal {
             let scheme = values(name.lowercased()).first?.prefix { $0 != " " } ?? ""
             if let reference = ["basic": "RFC 7617, 4", "bearer": "RFC 6750, 5.3"][scheme.lowercased()] {

@@ -33,9 +33,6 @@ enum TLSNames {
         return items.isEmpty ? "none" : items.joined(separator: ", ")
     }
 
-    /// Values without meaning, which keep peers tolerant of new ones (RFC 8701).
-    private static func isGrease(_ code: Int) -> Bool { code & 0x0F0F == 0x0A0A && code >> 8 == code & 0xFF }
-
     private static func name(_ code: Int, in names: [Int: String]) -> String {
         names[code] ?? (isGrease(code) ? "GREASE" : "0x" + code.padded(to: 4, radix: 16))
     }

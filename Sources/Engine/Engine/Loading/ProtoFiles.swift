@@ -107,7 +107,7 @@ package struct ProtoFiles {
                 var status = stat()
                 if lstat(path, &status) == 0, status.st_mode & S_IFMT == S_IFDIR {
                     folders.append(path)
-                } else if kind(of: path) == S_IFREG {
+                } else if fileKind(of: path) == S_IFREG {
                     files.append(path)
                 }
             }
@@ -115,12 +115,7 @@ package struct ProtoFiles {
         return files.sorted()
     }
 
-    private static func kind(of path: String) -> mode_t? {
-        var status = stat()
-        return stat(path, &status) == 0 ? status.st_mode & S_IFMT : nil
-    }
-
-    private static func isFolder(_ path: String) -> Bool { kind(of: path) == S_IFDIR }
+    private static func isFolder(_ path: String) -> Bool { fileKind(of: path) == S_IFDIR }
     private static func isSource(_ path: String) -> Bool { path.lowercased().hasSuffix(".proto") }
     private static func absolute(_ path: String) -> String { URL(filePath: path).absoluteURL.standardized.path }
 }

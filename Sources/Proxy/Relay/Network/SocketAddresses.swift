@@ -56,7 +56,6 @@ extension Endpoint {
 }
 
 extension IPAddress {
-    package var isLoopback: Bool { isV4 ? low >> 24 & 255 == 127 : high == 0 && low == 1 }
     /// Connecting to it reaches this machine.
     package var isUnspecified: Bool { isV4 ? low >> 24 & 255 == 0 : high == 0 && low == 0 }
     var isLinkLocal: Bool { isV4 ? low >> 16 & 0xFFFF == 0xA9FE : high >> 54 == 0x3FA }

@@ -38,31 +38,20 @@ package struct LocalFiles: FileShelf {
 
     package init() {}
 
-    package func isFolder(_ path: String) -> Bool { Self.kind(of: path) == S_IFDIR }
+    package func isFolder(_ path: String) -> Bool { fileKind(of: path) == S_IFDIR }
 
     package func file(at path: String, inside folder: String?) -> (any ShelvedFile)? {
-        guard let real = Self.resolved(path) else { return nil }
+        guard let real = realPath(of: path) else { return nil }
         if let folder {
-            guard let root = Self.resolved(folder), root == "/" || real.utf8.starts(with: (root + "/").utf8) else {
+            guard let root = realPath(of: folder), root == "/" || real.utf8.starts(with: (root + "/").utf8) else {
                 return nil
             }
         }
         // Merely opening a device or a pipe has effects. The flags cover a file that is swapped for one meanwhile.
-        guard Self.kind(of: real) == S_IFREG else { return nil }
+        guard fileKind(of: real) == S_IFREG else { return nil }
         let descriptor = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY)
         guard descriptor >= 0 else { return nil }
         let file = File(descriptor: descriptor, name: real)
         return file.isRegular ? OpenFile(file: file, size: file.size) : nil
-    }
-
-    private static func kind(of path: String) -> mode_t? {
-        var status = stat()
-        return stat(path, &status) == 0 ? status.st_mode & S_IFMT : nil
-    }
-
-    private static func resolved(_ path: String) -> String? {
-        guard let real = realpath(path, nil) else { return nil }
-        defer { free(real) }
-        return String(validatingCString: real)
     }
 }

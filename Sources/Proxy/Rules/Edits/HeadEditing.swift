@@ -136,7 +136,3 @@ extension ByteView {
         count == other.count && indices.allSatisfy { self[$0].asciiLowercased == other[$0].asciiLowercased }
     }
 }
-
-extension UInt8 {
-    var isLineBreak: Bool { self == .lineFeed || self == .carriageReturn }
-}

@@ -45,9 +45,8 @@ extension Rule {
 
     private static func fault(ofFile text: ByteView) -> String? {
         if text.count > fileSizeLimit { return "the file is larger than the limit of \(fileSizeLimit >> 20) MiB" }
-        let hasWideMark = text.u16(0) == 0xFFFE || text.u16(0) == 0xFEFF
         let startsWide = text.count >= 2 && (text[0] == 0) != (text[1] == 0)
-        return hasWideMark || startsWide ? "the file is in UTF-16; save it as UTF-8" : nil
+        return text.buffer.startsAsUTF16 || startsWide ? "the file is in UTF-16; save it as UTF-8" : nil
     }
 
     private static func rule(onLine line: ByteView, folder: String) throws(Mistake) -> Rule {

@@ -36,27 +36,6 @@ extension Rule {
     }
 }
 
-/// The known word that a slip of one or two letters would explain.
-func nearestWord(to word: String, among known: [String]) -> String? {
-    let typed = Array(word.utf8.prefix(40))
-    let ranked = known.map { (word: $0, distance: editDistance(typed, Array($0.utf8))) }
-    guard let best = ranked.min(by: { $0.distance < $1.distance }) else { return nil }
-    return best.distance <= min(2, typed.count - 1) ? best.word : nil
-}
-
-private func editDistance(_ first: [UInt8], _ second: [UInt8]) -> Int {
-    var above = Array(0...second.count)
-    for (row, letter) in first.enumerated() {
-        var distances = [row + 1]
-        for (column, other) in second.enumerated() {
-            let exchanged = above[column] + (letter == other ? 0 : 1)
-            distances.append(min(exchanged, above[column + 1] + 1, distances[column] + 1))
-        }
-        above = distances
-    }
-    return above[second.count]
-}
-
 extension String {
     /// Short, and safe to print.
     var forMistake: String { (count > 40 ? prefix(39) + "…" : self).escapingControls }
