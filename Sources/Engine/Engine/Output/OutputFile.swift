@@ -65,6 +65,20 @@ package struct OutputFile: Sendable {
         return (try File(creating: path, overwrite: !mustBeNew), notice)
     }
 
+    /// A new file beside it, which can take its place once it is whole.
+    func draft() -> OutputFile {
+        var draft = OutputFile(
+            path: "\(FilePlace(path).path).\(Int.random(in: 100_000...999_999)).part", format: format)
+        draft.mustBeNew = true
+        return draft
+    }
+
+    func replace(with draft: OutputFile) throws(Failure) {
+        guard rename(draft.path, FilePlace(path).path) == 0 else {
+            throw .system("cannot move \(draft.name) to \(name)")
+        }
+    }
+
     private var isTerminal: Bool {
         if let descriptor = FilePlace(path).descriptor { return isatty(descriptor) == 1 }
         guard let status, status.st_mode & S_IFMT == S_IFCHR else { return false }

@@ -64,9 +64,10 @@ final class BackgroundSaver: RowSaver, Sendable {
             throw Failure("\(path): is not a regular file; choose another name")
         }
         try file.check()
-        let output = OutputQueue(file)
+        let replaced = overwrite && !file.isInherited ? file : nil
+        let output = OutputQueue(replaced?.draft() ?? file)
         try output.open()
-        worker.submit { _ in self.write(ids, to: output) }
+        worker.submit { _ in self.write(ids, to: output, replacing: replaced) }
     }
 
     func freeClearedRows() { reclaimer.start() }
@@ -80,7 +81,10 @@ final class BackgroundSaver: RowSaver, Sendable {
         if case .failure(let failure) = takeOutcome() { Messages.post(failure.description) }
     }
 
-    private func write(_ chosenIDs: [Int]?, to output: OutputQueue) -> Result<String, Failure> {
+    /// `replaced` stays as it is unless the whole save succeeds.
+    private func write(_ chosenIDs: [Int]?, to output: OutputQueue, replacing replaced: OutputFile?) -> Result<
+        String, Failure
+    > {
         // The journal is ahead of the store, so the file holds at least these rows.
         let mark = Mark(revision: store.revision, resentCount: resent.count)
         let ids = chosenIDs ?? (store.status.removedRows > 0 ? store.listedIDs : nil)
@@ -93,8 +97,9 @@ final class BackgroundSaver: RowSaver, Sendable {
                 let rows = Quantity.count(lost, "row")
                 throw Failure("\(output.target.name) lacks \(rows) whose details were not kept; save without a filter")
             }
+            try replaced?.replace(with: output.target)
             let scope = ids.map(describe) ?? ""
-            return "saved \(Quantity.count(count, "packet")) to \(output.target.name)\(scope)"
+            return "saved \(Quantity.count(count, "packet")) to \((replaced ?? output.target).name)\(scope)"
         }
         if isEveryRow, case .success = outcome { lastCompleteSave.withLock { $0 = mark } }
         if case .success = outcome { store.noteSaved(notes) }
