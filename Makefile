@@ -8,7 +8,7 @@ TEST_TOOLS += aapt android-framework-res
 TEST_TOOLS += protobuf-compiler libprotobuf-dev python3-protobuf
 CODE := Package.swift Sources Tests Benchmarks Tools
 
-BENCH_TOOLS := nginx-light nghttp2-client tcpdump tshark iproute2 time python3 curl openssl
+BENCH_TOOLS := nginx-light nghttp2-client tcpdump tshark iproute2 time python3 curl openssl protobuf-compiler
 HEADER_RULE := ~all => set request.header.X-Note a
 FUZZ_SECONDS ?= 300
 FUZZ := -sanitize=fuzzer,address
@@ -83,6 +83,7 @@ bench: build
 		Benchmarks/inspector $(BINARY) $$stem.pcap --keylog $$stem.keys || exit; \
 	done
 	Benchmarks/limits $(BINARY)
+	Benchmarks/file-limits $(BINARY)
 	Benchmarks/race proxy $(BINARY) --with=--keep-host
 	Benchmarks/race proxy $(BINARY)
 	Benchmarks/race proxy $(BINARY) --with=--rule --with='$(HEADER_RULE)'

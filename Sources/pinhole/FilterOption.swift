@@ -15,12 +15,14 @@ extension Arguments {
 
     func ignoredFilters() throws(Failure) -> [Filter] {
         var filters: [Filter] = []
+        var patterns = PatternAllowance()
         for text in all(.ignore) {
             // A blank filter would match everything, and is more likely a variable that was not set.
             guard let filter = try filter(text, of: .ignore) else { continue }
             guard !filter.needsInspector else {
                 throw Failure("--ignore: a row is not yet ~marked or a ~replay when it arrives")
             }
+            do { try patterns.spend(filter.patternSize) } catch { throw Failure("--ignore: " + error.message) }
             filters.append(filter)
         }
         return filters

@@ -52,11 +52,10 @@ extension Command {
         }
         let outputs = try arguments.outputSettings(for: loader, proxy: nil)
         let single = try SingleSend(to: server.origin, settings: settings, otherOutputs: outputs)
-        return try Self.exchange(
-            TypedRequest(text: Self.text(at: path ?? "-", lineEnds), lineEnds: lineEnds), to: server, by: single)
+        return try Self.exchange(Self.request(at: path ?? "-", lineEnds), to: server, by: single)
     }
 
-    private static func text(at path: String, _ lineEnds: TypedRequest.LineEnds) throws(Failure) -> [UInt8] {
+    private static func request(at path: String, _ lineEnds: TypedRequest.LineEnds) throws(Failure) -> TypedRequest {
         let file = path == "-" ? File.standardInput : try File(reading: path)
         if file.isTerminal { report("type the request; Ctrl-D on a new line sends it") }
         let text = try file.contents()
@@ -66,7 +65,15 @@ extension Command {
         guard lineEnds == .none || !text.startsAsUTF16 else {
             throw Failure("\(file.name): is UTF-16; save it as UTF-8, or send it as it is with --line-ends none")
         }
-        return text
+        guard lineEnds == .none || text.contains(.lineFeed) || !text.dropLast().contains(.carriageReturn) else {
+            throw Failure(
+                "\(file.name): its lines end in CR alone; save it with LF, or send it as it is with --line-ends none")
+        }
+        let request = TypedRequest(text: text, lineEnds: lineEnds)
+        guard request.heads.count <= TypedRequest.requestLimit else {
+            throw Failure("\(file.name): has more requests than the limit of \(TypedRequest.requestLimit)")
+        }
+        return request
     }
 
     /// Returns the exit status.

@@ -7,6 +7,7 @@ struct Parser {
     private let bytes: [UInt8]
     private var position = 0
     private var nesting = 0
+    private var patterns = PatternAllowance()
     /// In the order of the text.
     private(set) var terms: [Filter.Term] = []
 
@@ -62,6 +63,7 @@ struct Parser {
             return node
         }
         let test = next == "~" ? try namedTest() : try operand(of: .url)
+        try patterns.spend(test.patternSize, at: start)
         terms.append(Filter.Term(test: test, offset: start))
         return .test(test)
     }

@@ -25,7 +25,8 @@ package struct Replacement: Sendable {
             guard reference.group <= pattern.groupCount else {
                 throw Mistake("the pattern has no group \(reference.group); write $$ for a dollar sign", at: index)
             }
-            pieces += [.text(plain), .group(reference.group)]
+            if !plain.isEmpty { pieces.append(.text(plain)) }
+            pieces.append(.group(reference.group))
             plain = []
             index += reference.length
         }

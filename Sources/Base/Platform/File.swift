@@ -87,7 +87,10 @@ package final class File: ByteSink {
             let count = try read(into: buffer.reserve(1 << 16), count: 1 << 16)
             guard count > 0 else { break }
             buffer.commit(count)
-            guard buffer.count <= limit else { throw Failure("\(name): larger than the limit of \(limit >> 20) MiB") }
+            guard buffer.count <= limit else {
+                let size = limit < 1 << 20 ? "\(limit >> 10) KiB" : "\(limit >> 20) MiB"
+                throw Failure("\(name): larger than the limit of \(size)")
+            }
         }
         return buffer.view.array
     }

@@ -8,6 +8,10 @@ import Testing
 
     @Test func typedRequestsArriveAsTyped() throws { try play("sending", with: "python3") }
 
+    @Test func aKilledRunLeavesFilesThatOpen() throws { try play("killing", with: "python3") }
+
+    @Test func costlyFilesAreRefused() throws { try play("costly_files", with: "python3") }
+
     @Test func oldAndUnusualPeersGetThrough() throws { try play("peers", with: "python3") }
 
     @Test(arguments: ["rule_files", "hooks", "offline"])

@@ -6,6 +6,12 @@ package final class ProtoCatalog: Sendable {
     private struct Reflected {
         var schema = ProtoSchema()
         var files: Set<[UInt8]> = []
+
+        mutating func add(file: ByteView, within allowance: inout DescriptorAllowance) {
+            schema.allowance = allowance
+            try? schema.add(file: file)
+            allowance = schema.allowance
+        }
     }
 
     private struct State {
@@ -13,6 +19,8 @@ package final class ProtoCatalog: Sendable {
         /// By authority, since two servers may mean different things by one name.
         var reflected: [String: Reflected] = [:]
         var reflectedSize = 0
+        /// All servers share it.
+        var allowance = DescriptorAllowance()
     }
 
     /// A process shows one capture, so its viewers, filters, masks and rules share one catalog.
@@ -62,7 +70,9 @@ package final class ProtoCatalog: Sendable {
                 state.reflected[authority, default: Reflected()].files.insert(bytes).inserted
             else { return }
             state.reflectedSize = size
-            try? state.reflected[authority]?.schema.add(file: file)
+            var allowance = state.allowance
+            state.reflected[authority]?.add(file: file, within: &allowance)
+            state.allowance = allowance
         }
     }
 }

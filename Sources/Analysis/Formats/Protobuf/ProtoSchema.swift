@@ -69,8 +69,12 @@ package struct ProtoSchema: Sendable {
     var extensions: [String: MessageType] = [:]
     /// By `package.Service/Method`.
     var methods: [String: Method] = [:]
+    var allowance = DescriptorAllowance()
 
     package init() {}
+
+    /// The descriptors passed a limit, whether or not they are valid.
+    package var isTooLarge: Bool { allowance.isExceeded }
 
     /// A type that a field or a method names and no descriptor defines.
     package var missingType: String? {

@@ -22,13 +22,14 @@ struct WireField {
     var whole = ByteView.empty
 
     /// The outermost fields of a message.
-    static func all(in message: ByteView) throws(Failure) -> [WireField] {
+    /// Reading stops after one more than `limit`.
+    static func all(in message: ByteView, limit: Int = .max) throws(Failure) -> [WireField] {
         let fault = Failure("not valid protobuf")
         var fields: [WireField] = []
         var groups: [ProtobufReader.Field] = []
         var start = 0
         var offset = 0
-        while offset < message.count {
+        while offset < message.count, fields.count <= limit {
             guard var field = ProtobufReader.field(startingWith: message.from(offset), at: offset),
                 field.payload.upperBound <= message.count
             else { throw fault }

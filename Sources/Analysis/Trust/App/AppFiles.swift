@@ -107,7 +107,7 @@ struct AppFiles {
     private mutating func count(_ path: AppPath) throws(Failure) {
         entryCount += 1
         guard entryCount <= AppLimits.entries else { throw AppLimits.exceeded("entries", AppLimits.entries) }
-        guard path.parts.count <= AppLimits.depth else {
+        guard path.depth <= AppLimits.depth else {
             throw AppLimits.exceeded("levels of folders", AppLimits.depth)
         }
     }

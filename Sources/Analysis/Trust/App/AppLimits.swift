@@ -16,6 +16,8 @@ enum AppLimits {
     static let parsedBytes = 8 << 20
     /// Certificates, pin texts, policies and their domains together.
     static let findings = 5000
+    /// Files that are named as not read. The rest are counted.
+    static let unreadFiles = 100
 
     static func exceeded(_ what: String, _ limit: Int) -> Failure {
         Failure("has more \(what) than the limit of \(limit)")

@@ -10,7 +10,7 @@ struct AppPath: Hashable, Comparable, CustomStringConvertible {
     ]
     private static let archiveEndings: Set<String> = ["apk", "ipa", "aab", "aar", "zip"]
     /// They hold the digests and certificates of the app's own signature, which look like pins.
-    private static let signatureFolders: Set<Substring> = ["META-INF", "_CodeSignature", "SC_Info", "__MACOSX"]
+    private static let signatureFolders: Set<String> = ["META-INF", "_CodeSignature", "SC_Info", "__MACOSX"]
     private static let unshippedFolders: Set<Substring> = [
         "build", "DerivedData", "node_modules", "Pods", "Carthage", "test", "tests", "androidTest", "__tests__",
     ]
@@ -20,11 +20,19 @@ struct AppPath: Hashable, Comparable, CustomStringConvertible {
     let name: String
     /// In lower case.
     let ending: String
+    /// How many parts it has.
+    let depth: Int
+    private let isInSignature: Bool
 
     init(_ text: String) {
         description = text
         name = text.withView { $0.from(($0.lastIndex(of: UInt8(ascii: "/")) ?? -1) + 1).string }
         ending = name.withView { $0.from(($0.lastIndex(of: UInt8(ascii: ".")) ?? $0.count) + 1).string }.lowercased()
+        let parts = text.withView {
+            $0.buffer.split(separator: UInt8(ascii: "/")).map { String(decoding: $0, as: UTF8.self) }
+        }
+        depth = parts.count
+        isInSignature = parts.dropLast().contains(where: Self.signatureFolders.contains)
     }
 
     static func < (a: AppPath, b: AppPath) -> Bool { a.description < b.description }
@@ -40,8 +48,7 @@ struct AppPath: Hashable, Comparable, CustomStringConvertible {
     var namesKeyStore: Bool { ["bks", "jks", "p12", "pfx", "p7b"].contains(ending) }
 
     var isSearched: Bool {
-        !isArchive && !Self.unsearchedEndings.contains(ending) && !name.hasPrefix("._")
-            && !folders.contains(where: Self.signatureFolders.contains)
+        !isArchive && !Self.unsearchedEndings.contains(ending) && !name.hasPrefix("._") && !isInSignature
     }
 
     /// A folder of a project that holds what is built, fetched or only tested, and not the app's own source.

@@ -70,6 +70,10 @@ private struct Search {
             if path.isArchive { unread.append("\(path): an archive inside an app is not opened") }
             if path.isSearched { try search(files.contents(of: path), at: path) }
         }
+        if unread.count > AppLimits.unreadFiles {
+            let rest = "other files that were not read: \(unread.count - AppLimits.unreadFiles)"
+            unread = unread.prefix(AppLimits.unreadFiles) + [rest]
+        }
         findings.removeAll { android.debugFiles.contains($0.path) }
         for index in findings.indices where findings[index].certificate != nil {
             let path = findings[index].path

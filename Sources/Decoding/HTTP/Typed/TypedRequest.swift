@@ -7,7 +7,11 @@ package struct TypedRequest: Sendable {
         case head, all, none
     }
 
+    /// As many as may be unfinished on a connection whose rows are read.
+    package static let requestLimit = 10_000
+
     package let bytes: [UInt8]
+    /// At most one more than `requestLimit`.
     package private(set) var heads: [Head] = []
     /// Why a server will wait for more.
     package private(set) var shortfall: String?
@@ -55,7 +59,7 @@ package struct TypedRequest: Sendable {
         cutter.cut(bytes, isLast: true) { part, range, cutter in
             switch part {
             case .head(let head, let isWhole):
-                heads.append(head)
+                if heads.count <= Self.requestLimit { heads.append(head) }
                 isHeadWhole = isWhole
                 bodySize = 0
             case .body: bodySize += range.count

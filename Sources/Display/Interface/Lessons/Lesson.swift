@@ -1,5 +1,6 @@
 // The lesson format of docs/learning.md. Every value keeps its line, so that a mistake can be named with its place.
 
+import Filter
 import Model
 import Platform
 import Trust
@@ -60,6 +61,12 @@ package struct Lesson {
     private static let ownPanes = [
         "open": "handshake", "secrets": "handshake", "client": "workbench", "pin": "workbench",
     ]
+    /// Each of these is loaded, shown or judged before the lesson opens.
+    private static let limits: [(noun: String, words: [String], count: Int)] = [
+        ("steps", ["step", "question", "task"], 1000), ("files", ["capture"] + captureWords, 200),
+        ("pins", ["pin"], 200),
+        ("texts to find", ["mark", "after", "open", "point"], 5000),
+    ]
     private static let panes: [(name: String, value: Part?)] = [
         ("request", .head(.client)), ("request body", .body(.client)), ("response", .head(.server)),
         ("response body", .body(.server)), ("tls", .tls), ("wire", .wire), ("timing", .timing),
@@ -72,11 +79,15 @@ package struct Lesson {
             throw Failure("\(source): not a lesson, which is text in UTF-8")
         }
         let entries = try entries(in: text)
+        try checkLimits(of: entries)
         for entry in entries { try take(entry.word, entry.value) }
         guard !steps.isEmpty else { throw Failure("\(source): no steps; write capture: FILE, then step: CAPTION") }
         for entry in entries { try checkPane(of: entry) }
+        var patterns = PatternAllowance()
         for index in steps.indices {
             steps[index].exercise = try exerciseLines[index]?.exercise(of: steps[index], in: self)
+            let size = steps[index].exercise?.task?.check.patternSize ?? 0
+            do { try patterns.spend(size) } catch { throw mistake(steps[index].caption.line, error.message) }
         }
         if title.isEmpty { title = source }
     }
@@ -110,6 +121,15 @@ package struct Lesson {
         return entries
     }
 
+    private func checkLimits(of entries: [Entry]) throws(Failure) {
+        for limit in Self.limits {
+            guard let excess = entries.filter({ limit.words.contains($0.word) }).dropFirst(limit.count).first else {
+                continue
+            }
+            throw mistake(excess.value.line, "more \(limit.noun) than the limit of \(limit.count); split the lesson")
+        }
+    }
+
     private func checkPane(of entry: Entry) throws(Failure) {
         let line = entry.value.line
         guard let needed = Self.ownPanes[entry.word], let step = steps.last(where: { $0.caption.line < line }) else {
@@ -140,7 +160,7 @@ package struct Lesson {
             if let last = steps.last { step.part = last.part }
             steps.append(step)
         case _ where ExerciseLines.words.contains(word):
-            guard previous != nil, var lines = exerciseLines[steps.count - 1] else {
+            guard previous != nil, var lines = exerciseLines.removeValue(forKey: steps.count - 1) else {
                 throw mistake(value.line, "\(word): needs a question: or task: line above it")
             }
             try lines.add(Entry(word: word, value: value), in: self)

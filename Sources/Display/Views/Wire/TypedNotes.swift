@@ -8,14 +8,16 @@ package enum TypedNotes {
         // A line that is still being typed has broken no rule yet.
         let heads = request.heads.prefix(8).filter { $0.fields.bytes.contains(.lineFeed) }
         var notes: [RuleNotes.Note] = []
-        for head in heads {
+        for head in heads where head.fields.bytes.count <= Limits.headerSection {
             var exchange = Exchange(id: 0, started: .now)
             exchange.request = Message(head: head, started: exchange.started)
             exchange.wire = []
             notes += RuleNotes.notes(on: .client, exchange, connection(to: origin)).filter { !notes.contains($0) }
         }
         let bareLine = request.hasBareChunkLine ? "a line of the chunked body ends in LF, where it needs CR LF" : nil
-        return notes.map(\.line) + [request.surplus, bareLine].compactMap { $0.map(line) }
+        let hasHugeHead = heads.contains { $0.fields.bytes.count > Limits.headerSection }
+        let unchecked = hasHugeHead ? "a head is over \(Limits.headerSection >> 20) MiB, so it is not checked" : nil
+        return notes.map(\.line) + [unchecked, request.surplus, bareLine].compactMap { $0.map(line) }
     }
 
     package static func line(_ text: String) -> Line { Line("note: ", .warning).adding(text).hanging(2) }

@@ -6,6 +6,8 @@ package struct ProtoFiles {
     private static let setExtensions = ["protoset", "desc", "pb", "binpb"]
     private static let mostEntries = 100_000
     private static let compileSeconds: Int32 = 30
+    /// protoc takes up to a hundred times the size of its sources, among which are imports that only it finds.
+    private static let compileMebibytes = 450
 
     private var schema = ProtoSchema()
     private var size = 0
@@ -60,11 +62,13 @@ package struct ProtoFiles {
         do {
             try set.withView { (bytes) throws(Failure) in try schema.add(set: bytes) }
         } catch {
+            if schema.isTooLarge { throw Failure("\(name): \(error)") }
             throw Failure("\(name): neither a descriptor set nor named .proto: \(error)")
         }
     }
 
     private mutating func compile(_ sources: [String], roots: [String], named name: String) throws(Failure) {
+        for source in sources { try Self.checkLineEnds(of: source) }
         let folder = try Folders.makePrivate()
         defer { try? FileManager.default.removeItem(atPath: folder) }
         let arguments =
@@ -74,7 +78,8 @@ package struct ProtoFiles {
             throw Failure("\(name): protoc cannot be given a path with a line break")
         }
         try File(creating: folder + "/arguments").write(arguments.joined(separator: "\n") + "\n")
-        let protoc = try Coprocess("exec protoc @arguments >errors 2>&1", in: folder)
+        let protoc = try Coprocess(
+            "ulimit -c 0; ulimit -d \(Self.compileMebibytes << 10); exec protoc @arguments >errors 2>&1", in: folder)
         let hasEnded = protoc.ended.wait(milliseconds: Self.compileSeconds * 1000)
         protoc.end()
         guard hasEnded else { throw Failure("\(name): protoc did not finish within \(Self.compileSeconds) seconds") }
@@ -86,9 +91,24 @@ package struct ProtoFiles {
                 "\(name): .proto files need protoc, which is not in PATH; install it, or give a descriptor set")
         default:
             let lines = try File.contents(of: folder + "/errors").withView(\.string).split(separator: "\n")
-            let first = lines.first { !$0.lowercased().contains("warning") } ?? "it failed"
+            guard !lines.contains(where: { $0.contains("bad_alloc") }) else {
+                let advice = "give fewer files, or a descriptor set"
+                throw Failure(
+                    "\(name): protoc needs more memory than its limit of \(Self.compileMebibytes) MiB; \(advice)")
+            }
+            let first =
+                lines.first { !$0.lowercased().contains("warning") } ?? "it crashed, or failed without a message"
             throw Failure("\(name): protoc: \(String(first).escapingControls)")
         }
+    }
+
+    /// protoc ends a comment only at a line feed, so it would silently take the rest of such a file for one.
+    private static func checkLineEnds(of source: String) throws(Failure) {
+        let text = try File.contents(of: source, limit: Limits.descriptors)
+        let lacksLineFeeds = text.withView {
+            $0.trimmed.find(.lineFeed) == nil && $0.trimmed.find(.carriageReturn) != nil
+        }
+        if lacksLineFeeds { throw Failure("\(source): its lines end in CR alone; save it with LF or CR LF") }
     }
 
     /// Hidden entries are passed over, and so are links to folders, which may form loops.

@@ -18,10 +18,12 @@ package final class RuleKeeper {
         self.settings = settings
         news = RuleNews(isPrinted: !settings.hasInspector)
         var groups: [(source: Rulebook.Source, rules: [Rule])] = []
+        var allowance = RuleAllowance()
         for source in settings.sources {
             switch source {
             case .text(let text):
-                groups.append((.option, [try Self.rule(text, hasInspector: settings.hasInspector)]))
+                let rule = try Self.rule(text, hasInspector: settings.hasInspector, within: &allowance)
+                groups.append((.option, [rule]))
             case .file(let path):
                 guard !files.contains(where: { $0.path == path }) else { continue }
                 let file = RuleFile(path: path, hasInspector: settings.hasInspector)
@@ -97,10 +99,13 @@ package final class RuleKeeper {
         }
     }
 
-    private static func rule(_ text: String, hasInspector: Bool) throws(RuleFault) -> Rule {
+    private static func rule(_ text: String, hasInspector: Bool, within allowance: inout RuleAllowance)
+        throws(RuleFault) -> Rule
+    {
         let rule: Rule
         do {
             rule = try Rule(text, folder: FileManager.default.currentDirectoryPath)
+            try allowance.spend(on: rule)
         } catch {
             throw RuleFault(error, inOption: text)
         }

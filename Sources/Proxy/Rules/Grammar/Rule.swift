@@ -11,6 +11,7 @@ package struct Rule: Sendable {
     package internal(set) var line: Int?
     let condition: Condition
     let plan: Plan
+    let cost: RuleAllowance
     /// Where its relative paths start.
     package let folder: String
     private let landmarks: Landmarks
@@ -20,6 +21,7 @@ package struct Rule: Sendable {
         var parser = RuleParser(text, folder: folder)
         condition = try parser.whole()
         plan = parser.plan
+        cost = parser.cost
         landmarks = parser.scanner.landmarks
         self.folder = folder
         indent = text.utf8.prefix(while: \.isWhitespace).count

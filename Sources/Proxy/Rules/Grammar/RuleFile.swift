@@ -26,6 +26,7 @@ extension Rule {
         if let fault = fault(ofFile: text) { throw RuleFileMistake(line: 1, text: "", mistake: Mistake(fault, at: 0)) }
         var rest = text.from(text.count - text.buffer.withoutByteOrderMark.count)
         var rules: [Rule] = []
+        var allowance = RuleAllowance()
         var number = 0
         while !rest.isEmpty {
             let line = rest.upTo(rest.end(from: 0) { !$0.isLineBreak })
@@ -34,8 +35,10 @@ extension Rule {
             guard !line.trimmed.isEmpty, !line.trimmed.hasPrefix("#") else { continue }
             do throws(Mistake) {
                 guard rules.count < fileRuleLimit else { throw Mistake("more than \(fileRuleLimit) rules", at: 0) }
-                rules.append(try rule(onLine: line, folder: folder))
-                rules[rules.count - 1].line = number
+                var next = try rule(onLine: line, folder: folder)
+                try allowance.spend(on: next)
+                next.line = number
+                rules.append(next)
             } catch {
                 throw RuleFileMistake(line: number, text: line.string, mistake: error)
             }

@@ -6,6 +6,7 @@ import Model
 struct RuleParser {
     private(set) var scanner: RuleScanner
     private(set) var plan = Plan()
+    private(set) var cost = RuleAllowance()
     private let folder: String
     private var verbs: Set<Verb> = []
     /// Where the action being read starts.
@@ -28,6 +29,7 @@ struct RuleParser {
         guard !filter.isBlank else {
             throw Mistake("a filter is missing; ~all matches everything", at: scanner.position - 2)
         }
+        try cost.spend(parts: filter.conditionCount, patternSize: filter.patternSize, at: 0)
         var condition = try Condition(filter)
         looksAtResponse = condition.responseOffset != nil
         isAboutRequest = condition.isAboutRequest
@@ -45,6 +47,7 @@ struct RuleParser {
 
     private mutating func readAction() throws(Mistake) {
         actionStart = scanner.position
+        try cost.spend(parts: 1, at: actionStart)
         let verb = try readVerb()
         switch verb {
         case .respond: try answer(with: readResponse())
@@ -283,6 +286,7 @@ struct RuleParser {
         guard !spelled.bytes.isEmpty else { throw spelled.mistake(wanted) }
         let pattern: Pattern
         do { pattern = try Pattern(spelled.text, ignoresCase: false) } catch { throw spelled.locating(error) }
+        try cost.spend(patternSize: pattern.size, at: spelled.range.lowerBound)
         let text = try readValue("replace needs a text after the pattern; '' is an empty one")
         if case .header = part, !text.bytes.withView(\.isFieldValue) { throw text.mistake(Place.Part.controlInValue) }
         do {

@@ -9,6 +9,7 @@ extension Amendment {
     init(request value: HookValue, over original: Message?, url originalURL: String?) throws(HookFault) {
         let members = try value.object(of: ["method", "url"] + Self.contentMembers, ignoring: ["complete"])
         try self.init(members, over: original)
+        for name in ["method", "url"] { try members[name]?.checkSize() }
         if let member = members["method"], case let text = try member.text(), text != original?.head.methodText {
             guard !text.isEmpty, text.utf8.allSatisfy(\.isToken) else { throw member.fault("is not a method") }
             method = text
@@ -92,7 +93,7 @@ extension HookValue {
         }
     }
 
-    private func checkSize() throws(HookFault) {
+    fileprivate func checkSize() throws(HookFault) {
         guard json.count <= 2 * Limits.headerSection else { throw fault("is larger than 2 MiB") }
     }
 

@@ -1,3 +1,4 @@
+import Formats
 import Model
 
 /// A line that a hook wrote. Whatever it repeats of the row that the hook read counts as unchanged.
@@ -8,24 +9,44 @@ package struct HookReply {
         "changes", "upstream_request", "upstream_response",
     ]
 
-    package let id: Int
-    private let whole: HookValue
+    private static let valueLimit = 500_000
 
-    /// Fails only if the line does not say which exchange it is about.
+    package let id: Int
+    private let members: [HookValue.Member]
+
+    /// Fails only if the line does not say which exchange it is about, or is too costly to find out.
     package init(_ line: ByteView) throws(HookFault) {
-        whole = HookValue(path: "", json: line.trimmed.array)
-        guard let member = whole.members.first(where: { $0.name == "id" }) else {
-            let start = line.trimmed.upTo(60).string + (line.count > 60 ? "..." : "")
+        let json = line.from(line.count - line.buffer.withoutByteOrderMark.count).trimmed
+        guard !Self.hasTooManyValues(json) else {
+            throw HookFault("wrote a line with more than \(Self.valueLimit) values")
+        }
+        members = HookValue.members(in: json, at: "")
+        guard let member = members.first(where: { $0.name == "id" }) else {
+            let start = json.upTo(60).string + (json.count > 60 ? "..." : "")
             throw HookFault("wrote a line that is not a JSON object with an id: \(start)")
         }
         id = try member.value.number()
+    }
+
+    private static func hasTooManyValues(_ json: ByteView) -> Bool {
+        var reader = JSONReader()
+        var count = 0
+        while count <= valueLimit {
+            switch reader.next(json.from(reader.offset)) {
+            case .invalid, .tooDeep: return false
+            case .open, .string, .number, .literal: count += 1
+            default: break
+            }
+        }
+        return true
     }
 
     /// What a hook's row calls the wait of this sender's message.
     package static func stage(of sender: Side) -> String { sender == .client ? "request" : "response" }
 
     package func decision(about wait: Wait) throws(HookFault) -> Decision {
-        let members = try whole.object(of: ["id", "stage", "request", "response"], ignoring: Self.descriptions)
+        let members = try HookValue.object(
+            with: self.members, of: ["id", "stage", "request", "response"], ignoring: Self.descriptions)
         let stage = Self.stage(of: wait.sender)
         if let named = members["stage"], try named.text() != stage { throw named.fault("is not \"\(stage)\"") }
 

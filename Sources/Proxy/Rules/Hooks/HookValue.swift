@@ -10,7 +10,9 @@ package struct HookFault: Error, Equatable {
 
 /// A JSON value in a hook's reply, which knows its place there.
 struct HookValue {
-    /// Such as `response.status`. Empty for the whole reply.
+    typealias Member = (name: String, value: HookValue)
+
+    /// Such as `response.status`.
     let path: String
     let json: [UInt8]
 
@@ -19,17 +21,26 @@ struct HookValue {
     var isArray: Bool { json.first == UInt8(ascii: "[") }
 
     /// Those of an object, or the items of an array.
-    var members: [(name: String, value: HookValue)] {
-        json.withView(JSONMember.all).enumerated().map { index, member in
+    var members: [Member] { json.withView { Self.members(in: $0, at: path) } }
+
+    static func members(in json: ByteView, at path: String) -> [Member] {
+        let isArray = json.hasPrefix("[")
+        return JSONMember.all(in: json).enumerated().map { index, member in
             let step = isArray ? "[\(index)]" : "." + member.name.prefix(60)
             let place = path.isEmpty ? String(step.dropFirst()) : path + step
             return (member.name, HookValue(path: place, json: member.value))
         }
     }
 
-    /// The members of an object, each of which must be one of `known`. One that is null counts as absent.
     func object(of known: [String], ignoring ignored: [String]) throws(HookFault) -> [String: HookValue] {
         guard isObject else { throw fault("must be an object with \(known.joined(separator: " or "))") }
+        return try Self.object(with: members, of: known, ignoring: ignored)
+    }
+
+    /// The members by their names, each of which must be one of `known`. One that is null counts as absent.
+    static func object(with members: [Member], of known: [String], ignoring ignored: [String]) throws(HookFault)
+        -> [String: HookValue]
+    {
         var found: [String: HookValue] = [:]
         for (name, value) in members where !ignored.contains(name) {
             guard known.contains(name) else { throw value.fault("is not one of \(known.joined(separator: ", "))") }

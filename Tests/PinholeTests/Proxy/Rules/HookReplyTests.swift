@@ -113,6 +113,20 @@ import Testing
         #expect(said == "wrote a line that is not a JSON object with an id: " + line)
     }
 
+    @Test func aByteOrderMarkIsPassedOver() throws {
+        #expect(outcome(of: "\u{FEFF}{\"id\":7,\"response\":{}}", about: try Self.wait(for: .client)) == "response 200")
+    }
+
+    @Test func aLineIsBoundedInItsValuesAndItsURL() throws {
+        let wait = try Self.wait(for: .client)
+        // The object, its id and the list are three more.
+        func list(of count: Int) -> String { #"{"id":7,"tls":[0\#(String(repeating: ",0", count: count - 1))]}"# }
+        #expect(outcome(of: list(of: 499_997), about: wait) == "go")
+        #expect(outcome(of: list(of: 499_998), about: wait) == "wrote a line with more than 500000 values")
+        let url = #"{"id":7,"request":{"url":"http://a.test/\#(String(repeating: "a", count: 2 << 20))"}}"#
+        #expect(outcome(of: url, about: wait) == "wrote a reply in which request.url is larger than 2 MiB")
+    }
+
     @Test func aBodyThatIsNotHeldCannotBeChanged() throws {
         let wait = try Self.wait(for: .client, hasBody: false)
         #expect(outcome(of: #"{"id":7,"request":{"body":{"text":"a"}}}"#, about: wait).hasPrefix("changed a body"))
