@@ -82,6 +82,7 @@ bench: build
 		test -f $$stem.count || Benchmarks/race record .build/million --scale 5 --only $$name; \
 		Benchmarks/inspector $(BINARY) $$stem.pcap --keylog $$stem.keys || exit; \
 	done
+	Benchmarks/long-bodies $(BINARY)
 	Benchmarks/limits $(BINARY)
 	Benchmarks/file-limits $(BINARY)
 	Benchmarks/race proxy $(BINARY) --with=--keep-host

@@ -134,6 +134,7 @@ package final class Store: ExchangeSink, Sendable {
     let ignoresDiagnoses: Bool
     let state = Lock(State())
     let writer: Lock<Writer>
+    private let longRecord = LongRecord()
 
     /// The rows that match one of `ignored` keep their numbers, and are not listed.
     package init(spool: Spool, ignoring ignored: [Filter] = []) {
@@ -155,6 +156,7 @@ package final class Store: ExchangeSink, Sendable {
             let isDropped = isIgnored && !exchange.isOpen
             let isArchived = !isDropped && !exchange.isOpen
             let range = isArchived ? writer.archive.write(exchange) : nil
+            if let range { longRecord.note(exchange, at: range) }
             if range == nil, isArchived { row.noteLostDetails() }
             writer.text.removeAll()
             let subjectLength = writer.text.append(textOf: row, exchange, on: connection)
@@ -334,7 +336,7 @@ package final class Store: ExchangeSink, Sendable {
         func hasConnection() -> Bool { state.withLock { $0.connectionPlaces[row.connectionID].count > 0 } }
         let connection: Connection? =
             openConnection ?? Archive.read(connectionPlace, from: spool, if: hasConnection) as Connection?
-        var exchange = openExchange ?? Archive.read(exchangePlace, from: spool, if: isKept) as Exchange?
+        var exchange = openExchange ?? longRecord.read(exchangePlace, from: spool, if: isKept)
         let isWhole = exchange != nil && connection != nil
         if exchange == nil { exchange = entry(id).map(Exchange.init(outlineOf:)) }
         if !isWhole {

@@ -1,9 +1,24 @@
 /// Bytes of any size: the last few in memory, the earlier ones in a spool. Copies are cheap and independent.
 package struct Blob: Sendable {
+    private struct Extent {
+        /// How many of the blob's bytes come before it.
+        let position: Int
+        var inSpool: Range<Int>
+
+        var end: Int { position + inSpool.count }
+
+        /// Where the spool has its part of a range of the blob.
+        func part(of range: Range<Int>) -> Range<Int> {
+            let wanted = range.clamped(to: position..<end)
+            let start = inSpool.lowerBound + wanted.lowerBound - position
+            return start..<start + wanted.count
+        }
+    }
+
     static var tailLimit: Int { 64 << 10 }
 
     package private(set) var spool: Spool?
-    package private(set) var extents: [Range<Int>] = []
+    private var spooled: [Extent] = []
     package private(set) var tail: [UInt8] = []
     package private(set) var count = 0
     /// The spool refused bytes, so only the first `count` were kept.
@@ -16,13 +31,18 @@ package struct Blob: Sendable {
 
     package init(spool: Spool?, extents: [Range<Int>], tail: [UInt8], isCut: Bool) {
         self.spool = spool
-        self.extents = extents
         self.tail = tail
         self.isCut = isCut
-        count = extents.reduce(tail.count) { $0 + $1.count }
+        for extent in extents {
+            spooled.append(Extent(position: count, inSpool: extent))
+            count += extent.count
+        }
+        count += tail.count
     }
 
     package var isEmpty: Bool { count == 0 }
+    /// Where the bytes before `tail` are in the spool.
+    package var extents: [Range<Int>] { spooled.isEmpty ? [] : spooled.map(\.inSpool) }
 
     /// Without a spool everything stays in memory.
     package mutating func append(_ bytes: ByteView, spillingTo spool: Spool?) {
@@ -35,26 +55,24 @@ package struct Blob: Sendable {
             isCut = true
             return
         }
-        if let last = extents.last, last.upperBound == extent.lowerBound {
-            extents[extents.count - 1] = last.lowerBound..<extent.upperBound
+        if let last = spooled.last?.inSpool, last.upperBound == extent.lowerBound {
+            spooled[spooled.count - 1].inSpool = last.lowerBound..<extent.upperBound
         } else {
-            extents.append(extent)
+            spooled.append(Extent(position: count - tail.count, inSpool: extent))
         }
         tail.removeAll(keepingCapacity: true)
     }
 
     /// Visits the bytes of `range` in order, in pieces, until `body` returns false.
     package func forEachPiece(in range: Range<Int> = 0..<Int.max, _ body: (ByteView) -> Bool) {
-        var position = 0
-        for extent in extents {
-            let wanted = range.clamped(to: position..<position + extent.count)
-            for start in stride(from: wanted.lowerBound, to: wanted.upperBound, by: 256 << 10) {
-                let offset = extent.lowerBound + start - position
-                let piece = spool?.read(offset..<offset + min(256 << 10, wanted.upperBound - start)) ?? []
+        for index in spooledIndices(of: range) {
+            let part = spooled[index].part(of: range)
+            for start in stride(from: part.lowerBound, to: part.upperBound, by: 256 << 10) {
+                let piece = spool?.read(start..<min(start + 256 << 10, part.upperBound)) ?? []
                 guard piece.withView(body) else { return }
             }
-            position += extent.count
         }
+        let position = count - tail.count
         let wanted = range.clamped(to: position..<count)
         if !wanted.isEmpty { _ = tail.withView { body($0.slice(wanted.lowerBound - position, wanted.count)) } }
     }
@@ -72,20 +90,19 @@ package struct Blob: Sendable {
 
     /// The part of `range` that exists, sharing the spool.
     package func slice(_ range: Range<Int>) -> Blob {
-        var parts: [Range<Int>] = []
-        var position = 0
-        for extent in extents {
-            let wanted = range.clamped(to: position..<position + extent.count)
-            let start = extent.lowerBound + wanted.lowerBound - position
-            if !wanted.isEmpty { parts.append(start..<start + wanted.count) }
-            position += extent.count
-        }
-        let rest = bytes(in: range.clamped(to: position..<count))
+        let parts = spooledIndices(of: range).map { spooled[$0].part(of: range) }.filter { !$0.isEmpty }
+        let rest = bytes(in: range.clamped(to: count - tail.count..<count))
         return Blob(spool: spool, extents: parts, tail: rest, isCut: isCut && range.upperBound > count)
     }
 
     /// Frees the disk space. No copy of this blob may be read afterwards.
     package func discard() {
-        for extent in extents { spool?.discard(extent) }
+        for extent in spooled { spool?.discard(extent.inSpool) }
+    }
+
+    /// By bisection, since a stream that shares the spool has thousands of extents and is read a message at a time.
+    private func spooledIndices(of range: Range<Int>) -> Range<Int> {
+        let first = spooled.partitionPoint { $0.end > range.lowerBound }
+        return first..<max(first, spooled.partitionPoint { $0.position >= range.upperBound })
     }
 }

@@ -2,7 +2,7 @@
 @usableFromInline package struct Exchange: Sendable {
     private struct Extras {
         var interim: [Head] = []
-        var messages: [StreamMessage] = []
+        var messages = ChunkedArray<StreamMessage>()
         var payloads = Blob()
         var wire: [WirePiece]?
         var changes: Changes?
@@ -43,8 +43,8 @@
     }
 
     /// What was sent after an upgrade to WebSocket.
-    package var messages: [StreamMessage] {
-        get { extras.box?.value.messages ?? [] }
+    package var messages: ChunkedArray<StreamMessage> {
+        get { extras.box?.value.messages ?? ChunkedArray() }
         _modify { yield &extras.own(Extras()).value.messages }
     }
 

@@ -81,7 +81,7 @@
     private struct Extras {
         var trailers = Fields()
         var body = Blob()
-        var arrivals: [Arrival] = []
+        var arrivals = ChunkedArray<Arrival>()
         var holes: [Hole] = []
         var dictionary: Blob?
     }
@@ -140,8 +140,8 @@
     }
 
     /// Kept only for bodies that are a series of messages: event streams and gRPC.
-    package var arrivals: [Arrival] {
-        get { extras.box?.value.arrivals ?? [] }
+    package var arrivals: ChunkedArray<Arrival> {
+        get { extras.box?.value.arrivals ?? ChunkedArray() }
         _modify { yield &extras.own(Extras()).value.arrivals }
     }
 }

@@ -34,6 +34,9 @@ package struct Content {
             message.body, formats: plan.formats, isCutOff: isCutOff, problem: plan.problem ?? spoolProblem)
     }
 
+    /// Lets a reader that was made when less of the body had come go on to its present end.
+    package func extend(_ reader: ContentReader) { reader.extend(to: message.body, isCutOff: isCutOff) }
+
     /// The SHA-256 of the dictionary that the body was compressed with.
     var dictionaryHash: [UInt8]? { plan().dictionaryHash }
 

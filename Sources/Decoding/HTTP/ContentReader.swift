@@ -14,8 +14,8 @@ package final class ContentReader {
     }
 
     private static let pieceSize = 64 << 10
-    private let body: Blob
-    private let isCutOff: Bool
+    private var body: Blob
+    private var isCutOff: Bool
     private let stages: [Stage]
     private var isOverLimit = false
     /// What is wrong with the content, as far as it has been read.
@@ -37,6 +37,12 @@ package final class ContentReader {
         if refill(removedCodings) { return innermost.output.view }
         problem = fault ?? problem
         return nil
+    }
+
+    /// Lets `next` go on into a longer form of the same body.
+    func extend(to longer: Blob, isCutOff: Bool) {
+        body = longer
+        self.isCutOff = isCutOff
     }
 
     /// Replaces a stage's output. Returns false if there is no more.

@@ -10,6 +10,10 @@ package protocol Document: AnyObject {
     func lineCount() -> Int
     /// Reads a slice towards the end. Gives how many lines are known, or nil once `lineCount` would be quick.
     func readOn() -> Int?
+    /// The lines around one, if the bytes that they are made from are known.
+    func stretch(_ length: Stretch.Length, at index: Int) -> Stretch?
+    /// Forgets what rests on the end of its content, which `extend` then makes longer. False if it cannot.
+    func grow(by extend: () -> Void) -> Bool
     /// The JSON in it that can be folded and queried.
     var json: (document: JSONDocument, firstLine: Int)? { get }
 }
@@ -17,6 +21,8 @@ package protocol Document: AnyObject {
 extension Document {
     package func hasLine(at index: Int) -> Bool { line(at: index) != nil }
     package func readOn() -> Int? { nil }
+    package func stretch(_ length: Stretch.Length, at index: Int) -> Stretch? { nil }
+    package func grow(by extend: () -> Void) -> Bool { false }
     package var json: (document: JSONDocument, firstLine: Int)? { nil }
 
     /// The events or messages in it that open and close, unless a query's results show in their place.

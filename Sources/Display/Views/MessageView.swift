@@ -1,5 +1,4 @@
 import Formats
-import HTTP
 import Model
 import Screen
 
@@ -77,51 +76,7 @@ package enum MessageView {
 
     /// Reads only the start of the body. Keep the document while it is on screen: it holds what has been decoded.
     package static func body(of side: Side, _ exchange: Exchange, mode: BodyMode) -> any Document {
-        guard let message = exchange[side]?.markingHoles() else { return LinesDocument([]) }
-        if side == .server, !exchange.messages.isEmpty {
-            let messages = WebSocketMessages(exchange)
-            return mode == .pretty ? messages.list() : messages.document(mode: mode)
-        }
-        var notes: [Line] = []
-        if !message.isComplete {
-            let size = Quantity.size(message.wireSize)
-            notes.append(
-                exchange.isOpen
-                    ? .note("in progress: \(size) so far", .dim) : .note("incomplete: \(size) of the body captured"))
-        }
-        guard !message.body.isEmpty else {
-            guard message.wireSize == 0 else { return LinesDocument([.note("the body was not kept", .dim)]) }
-            return LinesDocument(notes.isEmpty ? [.note("no body", .dim)] : notes)
-        }
-
-        let content = Content(of: message)
-        let reader = content.reader()
-        let removed = content.codings.suffix(reader.removedCodings)
-        let body = Body(
-            removed.isEmpty ? LazyBytes(message.body) : LazyBytes(produce: reader.next), fields: message.contentFields)
-        if exchange[side]?.holes.isEmpty == true { body.protoType = exchange.protoType(of: side) }
-        if !removed.isEmpty {
-            notes.append(
-                .note("\(removed.joined(separator: ", ")) removed; \(Quantity.size(message.body.count)) as sent", .dim))
-        } else if !content.codings.isEmpty, reader.problem == nil {
-            notes.append(.note("a range from the middle of compressed content, shown as sent"))
-        }
-        if let charset = body.unknownCharset, mode != .hex {
-            notes.append(.note("unknown charset \(charset); read as UTF-8"))
-        }
-
-        // Tracing them decompresses the whole body, so it waits until a viewer asks.
-        var arrivals: [Arrival]?
-        body.arrival = { size in
-            arrivals = arrivals ?? content.arrivals(of: message)
-            return arrivals?.time(ofFirst: size).map { $0 - exchange.started }
-        }
-        return NotedDocument(body.document(mode), notes: notes) {
-            let failure = (body.content.failure ?? body.text.failure).map {
-                Problem(.limit, "the rest is left out: \($0)")
-            }
-            return [reader.problem, failure].compactMap { $0.map { .note("\($0.code.rawValue): \($0.detail)") } }
-        }
+        BodyView(of: side, exchange, mode: mode).document
     }
 
     private static func absence(of side: Side, in exchange: Exchange) -> String {

@@ -32,6 +32,26 @@ package struct TokenNotes {
         return annotated
     }
 
+    /// False only if no text in these bytes has a token, even once the escapes of a JSON string are removed.
+    static func mayHoldToken(_ bytes: ByteView) -> Bool {
+        var index = 0
+        while let dot = bytes.find(UInt8(ascii: "."), from: index) {
+            index = dot + 1
+            if startsClaims(bytes.from(index)) { return true }
+        }
+        index = 0
+        while let backslash = bytes.find(UInt8(ascii: "\\"), from: index) {
+            index = backslash + 1
+            guard bytes.from(index).hasPrefix("u00"), let escape = bytes.from(backslash).jsonCharacter else { continue }
+            if UInt8(truncatingIfNeeded: escape.character.value).isOne(of: ".eyw30") { return true }
+        }
+        return false
+    }
+
+    private static func startsClaims(_ bytes: ByteView) -> Bool {
+        bytes.hasPrefix("ey") || bytes.hasPrefix("ew") || bytes.hasPrefix("e30")
+    }
+
     /// A signed token is three runs of base64url, of which the first two are JSON objects (RFC 7519, 7.2).
     private static func candidates(in text: String) -> [Substring] {
         text.withView { bytes in
@@ -44,10 +64,7 @@ package struct TokenNotes {
                 let headerEnd = runEnd(from: index)
                 let run = bytes[index..<headerEnd]
                 index = headerEnd + 1
-                let rest = bytes.from(index)
-                guard bytes[headerEnd] == UInt8(ascii: "."),
-                    rest.hasPrefix("ey") || rest.hasPrefix("ew") || rest.hasPrefix("e30")
-                else { continue }
+                guard bytes[headerEnd] == UInt8(ascii: "."), startsClaims(bytes.from(index)) else { continue }
                 let claimsEnd = runEnd(from: index)
                 // An escape such as `%20` or `\n` runs into the token.
                 let skipped = run.hasPrefix("ey") || run.hasPrefix("ew") ? 0 : run.find(ByteView("eyJ"))

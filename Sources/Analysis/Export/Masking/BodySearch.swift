@@ -61,7 +61,7 @@ extension SecretSearch {
         copy.isDecoded = true
         copy.holes = masked.moving(message.holes)
         let sizes = masked.findings == nil ? [] : masked.moving(message.arrivals.map(\.size))
-        copy.arrivals = zip(sizes, message.arrivals).map { Arrival(size: $0, time: $1.time) }
+        copy.arrivals = ChunkedArray(zip(sizes, message.arrivals).map { Arrival(size: $0, time: $1.time) })
         return copy
     }
 

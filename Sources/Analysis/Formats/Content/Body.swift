@@ -53,9 +53,15 @@ package final class Body {
         return bytes
     }
 
+    /// Whether more content would leave all that was decided about it as it is. A conversion of charsets cannot go on
+    /// once it has met the end.
+    package var canGrow: Bool { text === content && content.knownCount >= Self.sampleSize + 4 }
+
+    private static let sampleSize = 4096
+
     /// Whether its start reads as text. A type that promises text is allowed some damage.
     package private(set) lazy var isText: Bool = {
-        let start = text.view(at: 0, count: 4100).wholeCharacters(upTo: 4096)
+        let start = text.view(at: 0, count: Self.sampleSize + 4).wholeCharacters(upTo: Self.sampleSize)
         if start.end(from: 0, while: { (0x20..<0x7F).contains($0) || $0.isWhitespace }) == start.count { return true }
         let sample = start.string.unicodeScalars
         let odd = sample.count {

@@ -36,7 +36,7 @@ package struct GRPCFrames: IteratorProtocol {
         let base64 = framing == .webText ? Base64Pieces(body.content) : nil
         self.body = body
         self.base64 = base64
-        content = base64.map { LazyBytes(produce: $0.next) } ?? body.content
+        content = base64.map { LazyBytes(produce: $0.next, from: body.content) } ?? body.content
         isConnect = framing == .connect
     }
 

@@ -25,20 +25,20 @@ package struct JSONReader {
         case invalid, tooDeep
     }
 
-    private enum State {
+    enum State {
         case value, key, colon, firstMember, afterValue
         case inKey, inString, inLongNumber
     }
 
-    package private(set) var offset: Int
-    package private(set) var stack: [Container] = []
+    package internal(set) var offset: Int
+    package internal(set) var stack: [Container] = []
     /// At the top level.
-    package private(set) var valuesBegun = 0
+    package internal(set) var valuesBegun = 0
     /// Where the latest key or scalar starts.
     package private(set) var tokenStart = 0
     /// For a caller that lays the tokens out.
     package var line = 0
-    private var state = State.value
+    var state = State.value
 
     package init(at offset: Int = 0) { self.offset = offset }
 
@@ -121,9 +121,9 @@ package struct JSONReader {
 
     /// A number or a literal. Of a number in pieces, only the first is checked for form.
     private mutating func readWord(_ ahead: ByteView, longest: Int) -> Token {
-        let word = ahead.upTo(ahead.end(from: 0) { $0.isAlphanumeric || $0.isOne(of: "+-.") })
+        let word = ahead.jsonWord
         let isNumber = state == .inLongNumber || word.isJSONNumber
-        guard isNumber || word.equals("true") || word.equals("false") || word.equals("null") else { return .invalid }
+        guard isNumber || word.isJSONLiteral else { return .invalid }
         offset += min(word.count, longest)
         if word.count > longest { state = .inLongNumber } else { endValue() }
         return isNumber ? .number : .literal

@@ -42,6 +42,11 @@ extension ByteView {
         return nil
     }
 
+    /// The bytes at the start that a number or a literal could be made of.
+    var jsonWord: ByteView { upTo(end(from: 0) { $0.isAlphanumeric || $0.isOne(of: "+-.") }) }
+
+    var isJSONLiteral: Bool { equals("true") || equals("false") || equals("null") }
+
     /// RFC 8259, 6.
     var isJSONNumber: Bool {
         var index = 0

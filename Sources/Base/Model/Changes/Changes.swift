@@ -7,7 +7,7 @@ package struct Changes: Sendable {
     /// Only the head differs: the body and trailers of `upstream` are those of the client's version, not copies.
     package var sharesBody = Sides(false)
     /// The WebSocket messages that the server got or sent, where they differ from the client's.
-    package var upstreamMessages: [UpstreamMessage] = []
+    package var upstreamMessages = ChunkedArray<UpstreamMessage>()
     /// The content of all `upstreamMessages`.
     package var payloads = Blob()
     /// pinhole answered, and no server was asked.
@@ -38,7 +38,7 @@ package struct Changes: Sendable {
     }
 
     /// For each of the upstream messages, where the client's version is among `messages`, if it is there.
-    package func places(among messages: [StreamMessage]) -> [Int?] {
+    package func places(among messages: some Sequence<StreamMessage>) -> [Int?] {
         guard !upstreamMessages.isEmpty else { return [] }
         var places = Sides<[Int]>([])
         for (place, message) in messages.enumerated() where !message.kind.isControl {

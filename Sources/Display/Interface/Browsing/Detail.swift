@@ -14,11 +14,15 @@ package final class Detail {
     private let examiner: Examiner
     private let keys: Keymap
     private var panes: [Part: Pane] = [:]
+    private var bodies: [Side: BodyView] = [:]
     /// Panes whose documents are rebuilt when next shown.
     private var stale: Set<Part> = []
 
     var bodyMode: BodyMode {
-        didSet { for side in Side.allCases { panes[.body(side)] = nil } }
+        didSet {
+            for side in Side.allCases { panes[.body(side)] = nil }
+            bodies = [:]
+        }
     }
 
     /// Of the screen, which decides whether two chains fit side by side.
@@ -50,7 +54,7 @@ package final class Detail {
     package func pane(_ part: Part) -> Pane {
         let isStale = stale.remove(part) != nil || part == .wireBytes
         if isStale, case .body = part {
-            panes[part]?.grow(to: document(part))
+            panes[part]?.grow { document(part) }
         } else if isStale {
             panes[part]?.document = document(part)
         }
@@ -87,7 +91,11 @@ package final class Detail {
     var tokens: TokenNotes? { mask == nil ? TokenNotes(captured: exchange.started) : nil }
 
     private func body(of side: Side) -> any Document {
-        let document = MessageView.body(of: side, exchange, mode: bodyMode)
+        // Masking may move what came before.
+        let grown = bodies[side].flatMap { mask == nil && $0.grow(to: exchange) ? $0 : nil }
+        let view = grown ?? BodyView(of: side, exchange, mode: bodyMode)
+        bodies[side] = view
+        let document = view.document
         document.messages?.list.mask = mask
         return MessageView.annotated(document, with: bodyMode == .pretty ? tokens : nil)
     }

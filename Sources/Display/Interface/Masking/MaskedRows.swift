@@ -203,7 +203,7 @@ extension Exchange {
         }
         guard kept < messages.count else { return self }
         var copy = self
-        copy.messages = Array(messages.suffix(kept))
+        copy.messages = ChunkedArray(messages.suffix(kept))
         copy.problems.append(Problem(.limit, "while masked, only the last \(Quantity.count(kept, "message")) show"))
         return copy
     }

@@ -80,11 +80,15 @@ package final class Pane: Scrollable {
     /// The user has put the cursor at the end, where it stays as the document grows.
     var followsEnd: Bool { (wasSentToEnd || cursor != Place()) && isAtEnd }
 
-    /// Shows a longer form of the same body, with its query and its open messages.
-    func grow(to longer: any Document) {
+    /// Shows a longer form of the same body, with its query and its open messages. Making it may change the
+    /// present document.
+    func grow(to makeLonger: () -> any Document) {
         let follows = followsEnd
         let earlierLead = leadCount
-        if let earlier = document.json?.document { longer.json?.document.resume(from: earlier) }
+        let longer = makeLonger()
+        if let earlier = document.json?.document, let later = longer.json?.document, later !== earlier {
+            later.resume(from: earlier)
+        }
         document = longer
         if follows { return moveToEnd() }
         // The cursor stays on its message while the answer above grows.

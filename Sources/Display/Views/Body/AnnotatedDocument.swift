@@ -15,4 +15,10 @@ final class AnnotatedDocument: Document {
     func lineCount() -> Int { document.lineCount() }
     func readOn() -> Int? { document.readOn() }
     var json: (document: JSONDocument, firstLine: Int)? { document.json }
+
+    func stretch(_ length: Stretch.Length, at index: Int) -> Stretch? {
+        guard var stretch = document.stretch(length, at: index) else { return nil }
+        if stretch.bytes.map(TokenNotes.mayHoldToken) == true { stretch.bytes = nil }
+        return stretch
+    }
 }

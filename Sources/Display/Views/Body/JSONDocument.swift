@@ -53,10 +53,19 @@ package final class JSONDocument: Document {
 
     /// What shows in place of the values while there is no query, such as the messages that they came in.
     private let overview: (any Document)?
+    private let values: (reader: MessageValues, text: LazyBytes)?
 
-    init(_ text: LazyBytes, from offset: Int = 0, overview: (any Document)? = nil) {
+    init(_ text: LazyBytes, from offset: Int = 0) {
         source = ScannedDocument(JSONScanner(text, from: offset))
+        overview = nil
+        values = nil
+    }
+
+    init(_ reader: MessageValues, overview: any Document) {
+        let text = LazyBytes(produce: reader.next)
+        source = ScannedDocument(JSONScanner(text))
         self.overview = overview
+        values = (reader, text)
     }
 
     var shownOverview: (any Document)? { selection == nil ? overview : nil }
@@ -69,8 +78,40 @@ package final class JSONDocument: Document {
         guard let steps = earlier.selection?.steps else { return }
         query = earlier.query
         selection = JSONSelection(steps)
-        // Enough for most streams, so that their results do not blink. The rest is found in slices.
+        catchUp()
+    }
+
+    package func grow(by extend: () -> Void) -> Bool {
+        let wasSearching = isSearching
+        if let values { values.text.reopen(keeping: values.reader.rewind()) }
+        let settledLines = source.forgetEnd()
+        selection?.rewind(toLine: settledLines)
+        folds = [:]
+        if let overview {
+            guard overview.grow(by: extend) else { return false }
+        } else {
+            extend()
+        }
+        if !wasSearching { catchUp() }
+        return true
+    }
+
+    /// Enough for most streams, so that their results do not blink. The rest is found in slices.
+    private func catchUp() {
         for _ in 0..<128 where isSearching { selection?.readOn(in: source) }
+    }
+
+    package func stretch(_ length: Stretch.Length, at index: Int) -> Stretch? {
+        guard shownOverview == nil, (0..<Int.max / 2).contains(index) else { return nil }
+        let line = unfolded(index)
+        guard folds[line] == nil, var stretch = sourceLine(line).flatMap({ source.stretch(length, at: $0) }) else {
+            return nil
+        }
+        if let selection { stretch.lines = selection.lines(among: stretch.lines) }
+        let start = outermost.last { $0.upperBound < line }.map { $0.upperBound + 1 } ?? 0
+        let end = outermost.first { $0.lowerBound > line }?.lowerBound ?? .max
+        stretch.lines = stretch.lines.clamped(to: start..<end)
+        return stretch.moved(by: index - line)
     }
 
     func string(at index: Int) -> String? {

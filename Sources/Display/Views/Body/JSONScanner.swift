@@ -79,6 +79,28 @@ struct JSONScanner: LineScanner {
         return text.slice(start..<start + size).bytes().withView { $0.jsonString?.text }
     }
 
+    var isSettled: Bool { (otherText ?? reader.offset) + TextScanner.pieceSize + 8 <= text.knownCount }
+
+    // The notes on a piece of a long string may come from any part of it, so a stretch takes in the whole string.
+    var stretchStart: Int? {
+        isInToken ? max(reader.tokenStart, reader.offset - Self.longestValue) : otherText ?? reader.offset
+    }
+
+    func stretchBytes(from start: Int) -> ByteView? {
+        // The note on a fault stands where the reader has stopped.
+        guard !hasStopped || (!isFinished && start > reader.offset) else { return nil }
+        let end = isInToken ? max(reader.offset, reader.tokenStart + Self.longestValue) : otherText ?? reader.offset
+        return text.stretch(start..<end)
+    }
+
+    mutating func skim(lines count: Int) -> Int {
+        guard count > 0, !hasStopped else { return 0 }
+        reader.line = linesRead
+        let passed = reader.skim(text.view(at: reader.offset, count: 2 * TextScanner.pieceSize), lines: count)
+        linesRead += passed
+        return passed
+    }
+
     mutating func next(isShown: Bool) -> Line? {
         if isFinished { return nil }
         if let offset = otherText {

@@ -10,6 +10,15 @@ struct JSONSelection {
         let depth: Int
     }
 
+    /// How things stood before a slice.
+    private struct Mark {
+        let matchCount: Int
+        let lineCount: Int
+        let linesRead: Int
+        let agreed: Int
+        let isInMatch: Bool
+    }
+
     private static let mostMatches = 1_000_000
 
     let steps: [JSONPath.Step]
@@ -24,16 +33,47 @@ struct JSONSelection {
     /// How many steps lead to the value being read.
     private var agreed = 0
     private var isInMatch = false
+    private var marks: [Mark] = []
 
     init(_ steps: [JSONPath.Step]) { self.steps = steps }
 
     mutating func readOn(in lines: ScannedDocument<JSONScanner>) {
+        marks.append(
+            Mark(
+                matchCount: matches.count, lineCount: lineCount, linesRead: linesRead, agreed: agreed,
+                isInMatch: isInMatch))
         let progress = lines.scan(from: linesRead) { scanner in
             isCutShort = scanner.hasStopped
             if !isCutShort { take(scanner) }
             return isCutShort || isFull
         }
         isFinished = progress.isDone
+    }
+
+    /// Forgets at least what it found after so many lines of the document.
+    mutating func rewind(toLine line: Int) {
+        guard let index = marks.lastIndex(where: { $0.linesRead <= line }) else { return }
+        let mark = marks[index]
+        marks.removeSubrange(index...)
+        matches.removeSubrange(mark.matchCount...)
+        lineCount = mark.lineCount
+        linesRead = mark.linesRead
+        agreed = mark.agreed
+        isInMatch = mark.isInMatch
+        isFinished = false
+        isCutShort = false
+        isFull = false
+    }
+
+    /// The selected lines that lie among some of the document's.
+    func lines(among source: Range<Int>) -> Range<Int> {
+        func count(before line: Int) -> Int {
+            let next = matches.partitionPoint { $0.source >= line }
+            guard next > 0 else { return 0 }
+            let end = next < matches.count ? matches[next].start : lineCount
+            return min(matches[next - 1].start + line - matches[next - 1].source, end)
+        }
+        return count(before: source.lowerBound)..<count(before: source.upperBound)
     }
 
     /// The match that holds a selected line.

@@ -10,6 +10,8 @@ enum JSONViewer: Viewer {
         "&&&START&&&", "throw 1; < don't be evil' >",
     ]
 
+    static var canGrow: Bool { true }
+
     static func fit(_ body: Body) -> Fit? {
         guard body.isText else { return nil }
         if ["json", "jsonl", "jsonlines"].contains(where: body.mediaType.hasSuffix) { return .mediaType }

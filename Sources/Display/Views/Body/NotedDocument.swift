@@ -25,4 +25,9 @@ final class NotedDocument: Document {
     func lineCount() -> Int { notes.count + document.lineCount() + lateNotes.count }
     func readOn() -> Int? { document.readOn().map { notes.count + $0 } }
     var json: (document: JSONDocument, firstLine: Int)? { document.json.map { ($0, notes.count + $1) } }
+    func grow(by extend: () -> Void) -> Bool { document.grow(by: extend) }
+
+    func stretch(_ length: Stretch.Length, at index: Int) -> Stretch? {
+        document.stretch(length, at: index - notes.count)?.moved(by: notes.count)
+    }
 }

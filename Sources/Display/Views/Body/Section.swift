@@ -30,6 +30,8 @@ private struct SectionScanner<Sections: IteratorProtocol<Section>>: LineScanner 
 
     private final class Shelf {
         var open: [Open] = []
+        /// The number of the furthest section that has been seen, which may yet grow.
+        var furthest = 0
     }
 
     /// Before the section that is being read.
@@ -39,6 +41,10 @@ private struct SectionScanner<Sections: IteratorProtocol<Section>>: LineScanner 
     private let shelf = Shelf()
 
     init(sections: Sections) { self.sections = sections }
+
+    var isSettled: Bool { number < shelf.furthest }
+
+    func forgetEnd() { shelf.open = shelf.open.filter { $0.number < shelf.furthest } }
 
     mutating func next(isShown: Bool) -> Line? {
         while true {
@@ -64,6 +70,7 @@ private struct SectionScanner<Sections: IteratorProtocol<Section>>: LineScanner 
         }
         let open = Open(number, from: sections)
         shelf.open.append(open)
+        if open.section != nil { shelf.furthest = max(shelf.furthest, number) }
         return open
     }
 }

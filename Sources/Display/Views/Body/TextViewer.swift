@@ -4,6 +4,8 @@ import Screen
 
 /// Text in its charset, line by line, with tabs expanded.
 enum TextViewer: Viewer {
+    static var canGrow: Bool { true }
+
     static func fit(_ body: Body) -> Fit? { body.isText ? .anyText : nil }
     static func render(_ body: Body) -> any Document { ScannedDocument(TextScanner(text: body.text)) }
 }
@@ -16,6 +18,11 @@ struct TextScanner: LineScanner {
     static var longestGap: Int { 1 << 14 }
     let text: LazyBytes
     var offset = 0
+
+    var stretchStart: Int? { offset }
+    var isSettled: Bool { offset + Self.pieceSize + 2 <= text.knownCount }
+
+    func stretchBytes(from start: Int) -> ByteView? { text.stretch(start..<offset) }
 
     mutating func next(isShown: Bool) -> Line? {
         let ahead = text.view(at: offset, count: Self.pieceSize + 2)
@@ -41,5 +48,12 @@ struct TextScanner: LineScanner {
             column += width
         }
         return expanded
+    }
+}
+
+extension LazyBytes {
+    /// Nil for more than can be searched between two keys.
+    func stretch(_ range: Range<Int>) -> ByteView? {
+        range.count > 4 << 20 ? nil : view(at: range.lowerBound, count: range.count)
     }
 }

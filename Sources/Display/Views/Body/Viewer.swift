@@ -9,10 +9,13 @@ protocol Viewer {
     static func render(_ body: Body) -> any Document
     /// One of its lines may need content far ahead, such as the end of a part.
     static var readsAhead: Bool { get }
+    /// Its document reads the body as lines are asked for, so it can go on when the body has grown.
+    static var canGrow: Bool { get }
 }
 
 extension Viewer {
     static var readsAhead: Bool { false }
+    static var canGrow: Bool { false }
 }
 
 /// How well a viewer suits a body, from worst to best.
@@ -46,17 +49,22 @@ extension Body {
         ]
     }
 
-    func document(_ mode: BodyMode = .pretty) -> any Document {
+    func document(_ mode: BodyMode = .pretty) -> any Document { document(by: viewer(for: mode)) }
+
+    func document(by viewer: (any Viewer.Type)?) -> any Document {
+        viewer?.render(self)
+            ?? plain(because: "decompressed past this viewer's limit of \(Limits.decodedAhead >> 20) MiB")
+    }
+
+    /// Nil if the content is too much for the one that fits.
+    func viewer(for mode: BodyMode) -> (any Viewer.Type)? {
         let viewer: any Viewer.Type =
             switch mode {
             case .pretty: bestViewer
             case .raw: TextViewer.self
             case .hex: HexViewer.self
             }
-        guard !viewer.readsAhead || !content.expands(past: Limits.decodedAhead) else {
-            return plain(because: "decompressed past this viewer's limit of \(Limits.decodedAhead >> 20) MiB")
-        }
-        return viewer.render(self)
+        return viewer.readsAhead && content.expands(past: Limits.decodedAhead) ? nil : viewer
     }
 
     /// Among equals, the first.

@@ -8,6 +8,7 @@ struct EventStreamViewer: Viewer, MessageSource {
     private var events: EventReader
 
     static var readsAhead: Bool { true }
+    static var canGrow: Bool { true }
 
     static func fit(_ body: Body) -> Fit? { body.isEventStream ? .mediaType : nil }
 

@@ -9,6 +9,7 @@ struct GRPCViewer: Viewer, MessageSource {
     private var number = 0
 
     static var readsAhead: Bool { true }
+    static var canGrow: Bool { true }
 
     static func fit(_ body: Body) -> Fit? { body.callFraming == nil ? nil : .mediaType }
     static func render(_ body: Body) -> any Document { GRPCViewer(body: body, frames: GRPCFrames(body)).document() }

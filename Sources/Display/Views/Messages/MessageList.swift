@@ -20,7 +20,7 @@ package final class MessageList: Document {
     package var mask: ((String) -> String)?
     private let headings: ScannedDocument<HeadingScanner>
     private var answer: AnswerLines?
-    private lazy var lead: any Document = answer?.document(mask: mask) ?? LinesDocument([])
+    private lazy var lead = joinAnswer()
     /// In the order of the messages.
     private var openings: [Opening] = []
 
@@ -78,9 +78,26 @@ package final class MessageList: Document {
     func resume(from earlier: MessageList) {
         // Masking may move what came before.
         if mask == nil, let joined = earlier.answer?.answer { answer?.answer = joined }
-        // Only the last message can have changed.
-        openings = earlier.openings.filter { earlier.headings.hasLine(at: $0.message + 1) }
-        for opening in earlier.openings.dropFirst(openings.count) { _ = open(message: opening.message) }
+        adopt(earlier.openings, settled: earlier.settledOpenings)
+    }
+
+    package func grow(by extend: () -> Void) -> Bool {
+        let settled = settledOpenings
+        headings.forgetEnd()
+        extend()
+        lead = joinAnswer()
+        adopt(openings, settled: settled)
+        return true
+    }
+
+    private func joinAnswer() -> any Document { answer?.document(mask: mask) ?? LinesDocument([]) }
+
+    /// Only the last message can change.
+    private var settledOpenings: [Opening] { openings.filter { headings.hasLine(at: $0.message + 1) } }
+
+    private func adopt(_ earlier: [Opening], settled: [Opening]) {
+        openings = settled
+        for opening in earlier.dropFirst(settled.count) { _ = open(message: opening.message) }
     }
 
     private func open(message: Int) -> Opening? {
@@ -117,6 +134,8 @@ private struct HeadingScanner: LineScanner {
     private static var longestPreview: Int { 512 }
 
     var source: any MessageSource
+
+    var isSettled: Bool { true }
 
     mutating func next(isShown: Bool) -> Line? {
         guard isShown else { return source.skip() ? Line() : nil }

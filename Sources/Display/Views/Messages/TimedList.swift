@@ -31,7 +31,7 @@ extension MessageSource {
     mutating func skip() -> Bool { next() != nil }
 
     private func queryable(showing overview: any Document) -> any Document {
-        JSONDocument(LazyBytes(produce: MessageValues(self).next), overview: overview)
+        JSONDocument(MessageValues(self), overview: overview)
     }
 }
 

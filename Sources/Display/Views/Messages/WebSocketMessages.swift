@@ -10,19 +10,29 @@ struct WebSocketMessages: MessageSource {
         1012: "service restart", 1013: "try again later", 1014: "bad gateway",
     ]
 
-    private let exchange: Exchange
+    /// The latest state of the exchange, which all places in its messages share.
+    final class Stream {
+        var exchange: Exchange
+
+        init(_ exchange: Exchange) { self.exchange = exchange }
+    }
+
+    private let stream: Stream
     private var index = 0
 
-    init(_ exchange: Exchange) { self.exchange = exchange }
+    init(_ stream: Stream) { self.stream = stream }
+
+    private var messageCount: Int { stream.exchange.messages.count }
 
     mutating func skip() -> Bool {
-        guard index < exchange.messages.count else { return false }
+        guard index < messageCount else { return false }
         index += 1
         return true
     }
 
     mutating func next() -> TimedEntry? {
-        guard index < exchange.messages.count else { return nil }
+        guard index < messageCount else { return nil }
+        let exchange = stream.exchange
         let message = exchange.messages[index]
         index += 1
         var title = Line(message.sender.name, message.sender == .client ? .method : .key)
