@@ -31,7 +31,7 @@ struct Command: Sendable {
     var invocation: String { name.isEmpty ? "pinhole" : "pinhole \(name)" }
 
     var help: String {
-        var sections = ["Usage: \(invocation) [OPTION]... \(operands)".trimmed + "\n\n\(summary.capitalised)."]
+        var sections = ["Usage: \(invocation) [OPTION]... \(operands)".trimmed + "\n\n\(summary.withCapital)."]
         if name.isEmpty {
             sections.append("Commands:\n" + Self.table(Self.named.map { ($0.name, $0.summary) }))
         }
@@ -51,5 +51,4 @@ struct Command: Sendable {
 
 extension String {
     fileprivate var trimmed: String { withView { $0.trimmed.string } }
-    fileprivate var capitalised: String { prefix(1).uppercased() + dropFirst() }
 }

@@ -64,7 +64,7 @@ enum WellKnown {
 
     static func camelCase(_ name: String) -> String {
         let words = name.split(separator: "_", omittingEmptySubsequences: false)
-        return String(words[0]) + words.dropFirst().map { $0.prefix(1).uppercased() + $0.dropFirst() }.joined()
+        return String(words[0]) + words.dropFirst().map(\.withCapital).joined()
     }
 
     static func snakeCase(_ name: String) -> String {

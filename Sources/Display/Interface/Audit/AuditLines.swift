@@ -1,4 +1,5 @@
 import Audit
+import Model
 import Screen
 
 /// An audit's report as text, for the inspector and for printing.
@@ -51,11 +52,9 @@ package struct AuditLines {
         let (word, role) = result(of: row, isNext: isNext)
         return Line("   " + row.trial.rawValue.leftAligned(in: Self.nameWidth), .key)
             .adding(word.leftAligned(in: Self.resultWidth), role)
-            .adding(row.outcome == nil ? row.trial.summary : Self.shortened(row.detail), .dim)
+            .adding(row.outcome == nil ? row.trial.summary : row.detail.shortened(to: 200), .dim)
             .hanging(3 + Self.nameWidth + Self.resultWidth)
     }
-
-    private static func shortened(_ text: String) -> String { text.count > 200 ? text.prefix(200) + "…" : text }
 
     private func result(of row: HostReport.Row, isNext: Bool) -> (String, Role) {
         if isNext { return ("waiting", .label) }

@@ -22,12 +22,6 @@ extension String {
         }
         return label
     }
-
-    /// Counts scalars, since one character can have any number of them.
-    func shortened(to length: Int) -> String {
-        let start = unicodeScalars.prefix(length + 1)
-        return start.count > length ? String(String.UnicodeScalarView(start.prefix(length - 1))) + "…" : self
-    }
 }
 
 extension Unicode.Scalar {

@@ -86,7 +86,7 @@ struct Ladder {
 
     private func clipped(_ text: String, to room: Int) -> String {
         guard room >= 8, !text.isEmpty else { return "" }
-        return "  " + (text.count > room ? text.prefix(room - 1) + "…" : text)
+        return "  " + text.shortened(to: room)
     }
 }
 

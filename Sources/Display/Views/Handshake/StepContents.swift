@@ -66,7 +66,7 @@ struct StepContents {
 
     private mutating func read(message: ByteView, of step: HandshakeStep, chain: [[UInt8]]) {
         let type = HandshakeType(rawValue: message[0])
-        name = type.map { "\($0)" }.map { $0.prefix(1).uppercased() + $0.dropFirst() } ?? "message \(message[0])"
+        name = type.map { "\($0)".withCapital } ?? "message \(message[0])"
         term = name
         add("type, length", "\(message[0]), \(Quantity.count(message.u24(1), "byte"))")
         guard message.count == step.size else { return add("not kept", "the handshake is over the size that is kept") }

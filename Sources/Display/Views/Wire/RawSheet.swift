@@ -101,7 +101,3 @@ package final class RawSheet {
 extension ByteView {
     fileprivate var isText: Bool { !contains { $0 < .space && !$0.isWhitespace } }
 }
-
-extension String {
-    fileprivate var withCapital: String { prefix(1).uppercased() + dropFirst() }
-}

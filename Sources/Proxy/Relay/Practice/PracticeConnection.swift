@@ -63,7 +63,3 @@ package final class PracticeConnection {
         return output.view.array
     }
 }
-
-extension String {
-    fileprivate var withCapital: String { prefix(1).uppercased() + dropFirst() }
-}

@@ -74,7 +74,7 @@ struct PracticeReader {
     /// The line is judged at once, because a client of HTTP/0.9 sends no more. It is used up with the head.
     private mutating func readRequestLine(_ bytes: ByteView) throws(Refusal) -> Step? {
         // Empty lines may come before a request (RFC 9112, 2.2).
-        if bytes[0] == .carriageReturn || bytes[0] == .lineFeed { return Step(used: 1) }
+        if bytes[0].isLineBreak { return Step(used: 1) }
         let allowed = bytes.upTo(Limit.line)
         if let mistake = WireMistake.inMethod(startingAt: allowed) {
             throw refusal(ofStart: allowed.upTo(allowed.end(from: 0, while: \.isToken) + 1), for: [mistake])

@@ -38,5 +38,5 @@ extension Rule {
 
 extension String {
     /// Short, and safe to print.
-    var forMistake: String { (count > 40 ? prefix(39) + "…" : self).escapingControls }
+    var forMistake: String { shortened(to: 40).escapingControls }
 }

@@ -124,5 +124,5 @@ extension String {
     var isToken: Bool { !isEmpty && utf8.allSatisfy(\.isToken) }
 
     /// Short enough to quote in a sentence.
-    var excerpt: String { count > 80 ? String(prefix(79)) + "…" : self }
+    var excerpt: String { shortened(to: 80) }
 }
