@@ -195,7 +195,9 @@ package final class OutputQueue: ByteSink {
                 // Megabytes at once would keep a core for milliseconds, from the very programs being recorded.
                 // During a shutdown, small writes tell a slow reader from a stalled one.
                 let pipeSize = Shutdown.shared.signal == nil ? 64 << 10 : 4 << 10
-                let part = rest.upTo(status.isRegular ? 256 << 10 : pipeSize)
+                var part = rest.upTo(status.isRegular ? 256 << 10 : pipeSize)
+                // A kill between two writes then leaves a file that ends on a whole block.
+                if status.isRegular, target.format == .pcapng { part = firstPiece(of: rest) }
                 try file.write(part)
                 rest = rest.from(part.count)
                 state.withLock { state in
