@@ -90,7 +90,7 @@ bench: build
 	Benchmarks/race proxy $(BINARY) --with=--rule --with='$(HEADER_RULE)'
 	Benchmarks/relay-memory $(BINARY) --keep-host
 	Benchmarks/relay-memory $(BINARY) --rule '$(HEADER_RULE)'
-	Benchmarks/endurance $(BINARY) 20000 --write
+	Benchmarks/endurance $(BINARY) 15000 --write
 	Benchmarks/first-answer $(BINARY)
 	Benchmarks/transparent $(BINARY)
 	Benchmarks/live $(BINARY)
