@@ -180,7 +180,7 @@ private final class Student {
         #expect(student.sees("Get a teapot."))
         student.press(.control("g"))
         student.send()
-        #expect(student.sees("Not yet") && student.sees("Hint: Try /status/N."))
+        #expect(student.sees("Not solved yet by request 1.") && student.sees("Hint: Try /status/N."))
         student.replaceRequest(with: "GET /status/418 HTTP/1.1\nHost: a\n\n")
         student.send()
         #expect(student.sees("1 of 1 solved"))

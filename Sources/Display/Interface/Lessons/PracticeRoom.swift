@@ -51,7 +51,7 @@ extension Attempt {
             guard !exchange.isOpen || exchange.response?.isComplete == true else { continue }
             judgedRows.insert(id)
             let isRight = exchange.response != nil && task.check.matches(exchange, on: connection, using: matcher)
-            judge(isRight: isRight, otherwise: "Not yet: request \(id) does not do what the task asks.")
+            judge(isRight: isRight, otherwise: "Not solved yet by request \(id).")
         }
     }
 }
