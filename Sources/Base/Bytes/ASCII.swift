@@ -28,23 +28,31 @@ extension Sequence<UInt8> {
     }
 }
 
-extension [UInt8] {
-    /// Nil unless `hex` is an even number of hex digits, in either case.
-    package init?(hex: ByteView) {
-        guard hex.count.isMultiple(of: 2) else { return nil }
+extension ByteView {
+    /// Writes half as many bytes to `output`. Nil unless these are an even number of hex digits, in either case.
+    package func decodeHex(into output: UnsafeMutablePointer<UInt8>) -> ByteView? {
+        guard count.isMultiple(of: 2) else { return nil }
         // Without branches: random digits would be mispredicted half the time, and key logs hold megabytes of them.
         var others: UInt8 = 0
-        for digit in hex.buffer {
+        for digit in buffer {
             let isNoDigit: UInt8 = digit &- 48 < 10 ? 0 : 1
             let isNoLetter: UInt8 = (digit | 0x20) &- 97 < 6 ? 0 : 1
             others |= isNoDigit & isNoLetter
         }
         guard others == 0 else { return nil }
-        func value(_ index: Int) -> UInt8 { hex.base[index] & 15 &+ 9 &* (hex.base[index] >> 6) }
-        self.init(repeating: 0, count: hex.count / 2)
-        withUnsafeMutableBufferPointer { bytes in
-            for index in bytes.indices { bytes[index] = value(index &* 2) << 4 | value(index &* 2 &+ 1) }
-        }
+        func value(_ index: Int) -> UInt8 { base[index] & 15 &+ 9 &* (base[index] >> 6) }
+        for index in 0..<count / 2 { output[index] = value(index &* 2) << 4 | value(index &* 2 &+ 1) }
+        return ByteView(output, count: count / 2)
+    }
+}
+
+extension [UInt8] {
+    /// Nil unless `hex` is an even number of hex digits, in either case.
+    package init?(hex: ByteView) {
+        var room = ByteBuffer()
+        guard let bytes = hex.decodeHex(into: room.reserve(hex.count / 2)) else { return nil }
+        room.commit(bytes.count)
+        self = room.view.array
     }
 }
 

@@ -44,9 +44,7 @@ package final class AEAD {
         let size = sealed.count - tagSize
         guard size >= 0, size < 1 << 24 else { return nil }
         var written: Int32 = 0
-        nonce.withView { _ = EVP_DecryptInit_ex(context, nil, nil, nil, $0.base) }
-        EVP_CIPHER_CTX_ctrl(
-            context, EVP_CTRL_AEAD_SET_TAG, Int32(tagSize), UnsafeMutablePointer(mutating: sealed.base + size))
+        nonce.withView { ph_begin_opening(context, $0.base, sealed.base + size, tagSize) }
         if isCCM { EVP_DecryptUpdate(context, nil, &written, nil, Int32(size)) }
         EVP_DecryptUpdate(context, nil, &written, associated.base, Int32(associated.count))
         guard EVP_DecryptUpdate(context, output, &written, sealed.base, Int32(size)) == 1,

@@ -29,8 +29,8 @@ package final class HMAC {
 
     package func code(key: [UInt8], _ message: [UInt8]) -> [UInt8] { message.withView { code(key: key, $0) } }
 
-    package func code(key: [UInt8], _ message: ByteView) -> [UInt8] {
-        var code = [UInt8](repeating: 0, count: size)
+    /// With `count`, only so many of its first bytes.
+    package func code(key: [UInt8], _ message: ByteView, count: Int = .max) -> [UInt8] {
         if key == latestKey, Self.keepsKey {
             EVP_MAC_init(context, nil, 0, nil)
         } else {
@@ -38,7 +38,10 @@ package final class HMAC {
         }
         latestKey = key
         EVP_MAC_update(context, message.base, message.count)
-        EVP_MAC_final(context, &code, nil, size)
-        return code
+        return withUnsafeTemporaryAllocation(of: UInt8.self, capacity: size) { code in
+            var written = 0
+            EVP_MAC_final(context, code.baseAddress, &written, size)
+            return ByteView(code.baseAddress, count: written).upTo(count).array
+        }
     }
 }

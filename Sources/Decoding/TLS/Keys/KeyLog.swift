@@ -51,6 +51,7 @@ package final class KeyLog {
     /// Each stretch of `secrets` that came from one source.
     private var stretches: [(start: Int, source: KeySource)] = []
     private var line = ByteBuffer()
+    private var decoded = ByteBuffer()
     private var hellos: [ClientRandom: HelloSecrets] = [:]
     private var helloLineCount = 0
     /// The inner random of each outer one for which it is known, and the reverse.
@@ -88,20 +89,29 @@ package final class KeyLog {
     /// Reads every line of `text` that is a secret. A later line replaces an earlier one, so half a line does no harm.
     package func add(_ text: ByteView, from source: KeySource) {
         if stretches.last?.source != source { stretches.append((secrets.count, source)) }
-        let start = line.reserve(Self.longestLine)
-        var length = 0
-        for byte in text.buffer {
-            if byte == .lineFeed || byte == .carriageReturn {
-                add(line: ByteView(start, count: length))
-                length = 0
-            } else if byte &- 1 < 0x7F, length < Self.longestLine {
-                // Bytes outside the format's alphabet are ignored.
-                let upperCased = byte &- 97 < 26 ? byte &- 32 : byte
-                start[length] = byte == UInt8(ascii: "\t") ? .space : upperCased
-                length += 1
-            }
+        text.forEachItem(separator: .lineFeed) { lines in
+            lines.forEachItem(separator: .carriageReturn) { add(line: tidied($0)) }
         }
-        add(line: ByteView(start, count: length))
+    }
+
+    /// In upper case, with spaces for tabs, and without the bytes outside the format's alphabet.
+    private func tidied(_ written: ByteView) -> ByteView {
+        let start = line.reserve(Self.longestLine)
+        func tidied(_ byte: UInt8) -> UInt8 {
+            let upperCased = byte &- 97 < 26 ? byte &- 32 : byte
+            return byte == UInt8(ascii: "\t") ? .space : upperCased
+        }
+        // Key logs run to megabytes, and these two loops take many bytes at a step.
+        if written.count <= Self.longestLine, written.buffer.reduce(0, { $0 | $1 | ($1 &- 1) }) < 0x80 {
+            for index in written.indices { start[index] = tidied(written.base[index]) }
+            return ByteView(start, count: written.count)
+        }
+        var length = 0
+        for byte in written.buffer where byte &- 1 < 0x7F && length < Self.longestLine {
+            start[length] = tidied(byte)
+            length += 1
+        }
+        return ByteView(start, count: length)
     }
 
     /// Those of a linked inner hello come first. BoringSSL logs the early secret under the outer random even then.
@@ -190,18 +200,20 @@ package final class KeyLog {
             return addHelloSecret(name, randomHex, secretHex)
         }
         guard randomHex.count == 64, secretHex.count == 64 || secretHex.count == 96 else { return }
-        guard let randomBytes = [UInt8](hex: randomHex), let secret = [UInt8](hex: secretHex) else { return }
+        let room = decoded.reserve(32 + 48)
+        guard let randomBytes = randomHex.decodeHex(into: room), let secret = secretHex.decodeHex(into: room + 32)
+        else { return }
         let random = ClientRandom(randomBytes)
         let latest = entries[random] ?? -1
-        if let known = self.secret(number: number, from: latest), secret.withView(known.equals) { return }
+        if self.secret(number: number, from: latest)?.equals(secret) == true { return }
         entries[random] = secrets.count
         if Self.labels[number] == .serverHandshake { handshakes.append((random, secrets.count)) }
         secrets.append(integer: latest)
         secrets.append(byte: UInt8(number))
         secrets.append(byte: UInt8(secret.count))
-        secret.withView { secrets.append($0) }
+        secrets.append(secret)
         let owner = outers[random] ?? random
-        onLine?(owner) { Self.line(Self.labels[number].rawValue, random, secret) }
+        onLine?(owner) { Self.line(Self.labels[number].rawValue, random, secret.array) }
         onSecret?(owner)
     }
 

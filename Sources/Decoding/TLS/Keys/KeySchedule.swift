@@ -17,9 +17,7 @@ package final class KeySchedule {
         info.append(text: label)
         // No context, and the number of the only block.
         info.append("\0\u{1}")
-        var block = mac(hash).code(key: secret, info.view)
-        block.removeLast(max(block.count - count, 0))
-        return block
+        return mac(hash).code(key: secret, info.view, count: count)
     }
 
     /// The PRF of TLS 1.2 (RFC 5246, 5) or, without a `hash`, of earlier versions (RFC 2246, 5).

@@ -22,8 +22,22 @@ final class RecordFramer {
 
     /// Hands each whole record to `body`. One that it refuses is kept, and offered again at the next call.
     func feed(_ bytes: ByteView, to body: (Record) -> Bool) {
-        let fresh = bytes.from(ignoring)
+        var fresh = bytes.from(ignoring)
         ignoring -= bytes.count - fresh.count
+        // Only what a begun record lacks is joined to it. The records behind it are read where they lie.
+        if !remainder.isEmpty, !isSearching, remainder.view.count >= Record.headerSize,
+            let size = Record.size(at: remainder.view), size > remainder.view.count
+        {
+            let lacking = fresh.upTo(size - remainder.view.count)
+            fresh = fresh.from(lacking.count)
+            read(lacking, to: body)
+            // It is still unfinished, or was refused.
+            guard remainder.isEmpty else { return remainder.feed(fresh) { _ in 0 } }
+        }
+        read(fresh, to: body)
+    }
+
+    private func read(_ fresh: ByteView, to body: (Record) -> Bool) {
         remainder.feed(fresh) { bytes in
             var rest = bytes
             while rest.count >= Record.headerSize {
