@@ -15,6 +15,7 @@ package final class JSONLines: RowFormat {
     private let bodies: BodyDetail
     private var cache = [Shared](repeating: Shared(), count: 1024)
     private var scratch = ByteBuffer()
+    private var clock = TimeWriter()
     private let digest = Digest(.sha256)
     /// Of the row that is being written.
     private var protoTypes = Sides<ProtoType?>(nil)
@@ -35,7 +36,7 @@ package final class JSONLines: RowFormat {
         output.buffer.append("{\"id\":")
         output.buffer.append(decimal: exchange.id)
         output.buffer.append(",\"started\":\"")
-        output.buffer.append(time: exchange.started)
+        clock.append(exchange.started, to: &output.buffer)
         output.buffer.append("\",\"duration_ms\":")
         output.buffer.append(milliseconds: exchange.ended - exchange.started)
         cache[slot].endpoints.withView { output.buffer.append($0) }
@@ -164,7 +165,7 @@ package final class JSONLines: RowFormat {
         output.buffer.append(json: message.sender.name)
         output.buffer.append(message.kind == .text ? ",\"type\":\"text\"" : ",\"type\":\"binary\"")
         output.buffer.append(",\"time\":\"")
-        output.buffer.append(time: message.time)
+        clock.append(message.time, to: &output.buffer)
         output.buffer.append("\",\"complete\":")
         output.buffer.append(json: message.isComplete)
         write(holes: message.holes, to: output)

@@ -60,3 +60,24 @@ extension ByteBuffer {
         put(nanoseconds % 1_000_000_000 / 1000, endingAt: 25)
     }
 }
+
+/// Appends times as `ByteBuffer.append(time:)` does, and works out the date once for all those in one second.
+package struct TimeWriter: ~Copyable {
+    private var second = -1
+    private var text = ByteBuffer()
+
+    package init() {}
+
+    package mutating func append(_ time: Timestamp, to buffer: inout ByteBuffer) {
+        let nanoseconds = max(time.nanoseconds, 0)
+        if nanoseconds / 1_000_000_000 != second {
+            second = nanoseconds / 1_000_000_000
+            text.removeAll()
+            text.append(time: time)
+            text.truncate(to: text.count - ByteView("000000Z").count)
+        }
+        buffer.append(text.view)
+        buffer.append(decimal: nanoseconds % 1_000_000_000 / 1000, width: 6)
+        buffer.append("Z")
+    }
+}
