@@ -5,12 +5,25 @@ import Model
 /// One `transfer` method serves both directions, so that the two cannot disagree.
 struct Archive: ~Copyable {
     let spool: Spool
-    private(set) var isReading = false
+    let isReading: Bool
+    /// Bodies are read as empty ones.
+    let skipsBodies: Bool
     private var buffer = ByteBuffer()
+    private var unread = ByteView.empty
     /// Where `share` has put things, by their hash. `Hasher` is keyed at random, so traffic cannot aim at a collision.
     private var shared: [Int: Range<Int>] = [:]
 
-    init(spool: Spool) { self.spool = spool }
+    init(spool: Spool) {
+        self.spool = spool
+        isReading = false
+        skipsBodies = false
+    }
+
+    init(reading spool: Spool, skipsBodies: Bool = false) {
+        self.spool = spool
+        isReading = true
+        self.skipsBodies = skipsBodies
+    }
 
     /// Returns where the value now is, or nil if the spool is full.
     mutating func write<Value: Archived>(_ value: consuming Value) -> Range<Int>? {
@@ -23,38 +36,74 @@ struct Archive: ~Copyable {
     static func read<Value: Archived>(_ range: Range<Int>, from spool: Spool, if isStillThere: () -> Bool = { true })
         -> Value?
     {
-        var archive = Archive(spool: spool)
-        archive.isReading = true
-        spool.read(range).withView { archive.buffer.append($0) }
-        guard !range.isEmpty, archive.buffer.count == range.count, isStillThere() else { return nil }
+        let bytes = spool.read(range)
+        guard !range.isEmpty, bytes.count == range.count, isStillThere() else { return nil }
+        var archive = Archive(reading: spool)
         var value = Value.blank
-        value.transfer(&archive)
+        bytes.withView { archive.read($0, into: &value) }
         return value
     }
 
-    mutating func field<Value: Archived>(_ value: inout Value) { value.transfer(&self) }
+    /// Nothing stays of what `value` was, except the room in its arrays.
+    mutating func read(_ bytes: ByteView, into value: inout some Archived) {
+        unread = bytes
+        value.transfer(&self)
+    }
+
+    @inline(__always) mutating func field<Value: Archived>(_ value: inout Value) { value.transfer(&self) }
 
     /// Seven bits to a byte, low ones first.
-    mutating func number(_ value: inout UInt64) {
-        if isReading {
-            let length = (buffer.view.firstIndex { $0 < 0x80 } ?? 0) + 1
-            value = buffer.view.upTo(length).buffer.reversed().reduce(0) { $0 << 7 | UInt64($1 & 0x7F) }
-            return buffer.consume(length)
+    @inline(__always) mutating func number(_ value: inout UInt64) {
+        if !isReading {
+            if value < 0x80 { buffer.append(byte: UInt8(truncatingIfNeeded: value)) } else { writeLong(value) }
+        } else if unread[0] < 0x80 {
+            value = UInt64(unread[0])
+            unread = unread.from(1)
+        } else {
+            value = readLong()
         }
+    }
+
+    private mutating func writeLong(_ value: UInt64) {
+        let out = buffer.reserve(10)
+        var count = 0
         var rest = value
         while rest >= 0x80 {
-            buffer.append(byte: UInt8(truncatingIfNeeded: rest) | 0x80)
+            out[count] = UInt8(truncatingIfNeeded: rest) | 0x80
+            count += 1
             rest >>= 7
         }
-        buffer.append(byte: UInt8(truncatingIfNeeded: rest))
+        out[count] = UInt8(truncatingIfNeeded: rest)
+        buffer.commit(count + 1)
+    }
+
+    private mutating func readLong() -> UInt64 {
+        let length = (unread.firstIndex { $0 < 0x80 } ?? 0) + 1
+        defer { unread = unread.from(length) }
+        return unread.upTo(length).buffer.reversed().reduce(0) { $0 << 7 | UInt64($1 & 0x7F) }
+    }
+
+    /// Transfers a value as it lies in memory. That takes more room than `field`, and a fifth of the time.
+    @inline(__always) mutating func raw<Value: BitwiseCopyable>(_ value: inout Value) {
+        guard isReading else { return buffer.append(raw: value) }
+        guard unread.count >= MemoryLayout<Value>.size else { return }
+        value = UnsafeRawPointer(unread.base).loadUnaligned(as: Value.self)
+        unread = ByteView(unread.base + MemoryLayout<Value>.size, count: unread.count &- MemoryLayout<Value>.size)
     }
 
     /// Transfers the elements as they lie in memory.
     mutating func bytes<Element: BitwiseCopyable>(_ value: inout [Element]) {
-        guard isReading else { return buffer.append(counted: value) }
-        var rest = buffer.view
-        value = rest.takeCounted()
-        buffer.consume(buffer.count - rest.count)
+        if isReading { unread.takeCounted(into: &value) } else { buffer.append(counted: value) }
+    }
+
+    /// Passes over what `bytes` would read.
+    mutating func skipBytes() { unread = unread.from(4 + Int(unread.load(0, as: UInt32.self))) }
+
+    /// Transfers whether the fields that most values lack are there, and returns that.
+    @inline(__always) mutating func has(_ isPresent: @autoclosure () -> Bool) -> Bool {
+        var flag = !isReading && isPresent()
+        raw(&flag)
+        return flag
     }
 
     /// Transfers a value that many records repeat: it is stored once, and they hold its place.
@@ -106,11 +155,7 @@ extension UInt64: Archived {}
 extension Bool: Archived {
     static var blank: Bool { false }
 
-    mutating func transfer(_ archive: inout Archive) {
-        var bit: UInt64 = self ? 1 : 0
-        archive.number(&bit)
-        self = bit == 1
-    }
+    @inline(__always) mutating func transfer(_ archive: inout Archive) { archive.raw(&self) }
 }
 
 extension String: Archived {
@@ -141,7 +186,7 @@ extension Optional: Archived where Wrapped: Archived {
     mutating func transfer(_ archive: inout Archive) {
         var isPresent = self != nil
         archive.field(&isPresent)
-        if archive.isReading, isPresent { self = Wrapped.blank }
+        if archive.isReading, isPresent != (self != nil) { self = isPresent ? Wrapped.blank : nil }
         self?.transfer(&archive)
     }
 }
@@ -152,6 +197,7 @@ extension Array: Archived where Element: Archived {
     mutating func transfer(_ archive: inout Archive) {
         var count = count
         archive.field(&count)
+        guard count > 0 || !isEmpty else { return }
         // Changing elements in place would copy an array that is only being written.
         guard archive.isReading else {
             for var element in self { archive.field(&element) }

@@ -6,21 +6,23 @@ extension Exchange: Archived {
     static var blank: Self { Exchange(id: 0, started: .blank) }
 
     mutating func transfer(_ archive: inout Archive) {
-        archive.field(&id)
+        archive.raw(&id)
         archive.field(&started)
         archive.field(&ended)
         archive.field(&request)
         archive.field(&response)
-        archive.field(&interim)
-        archive.field(&messages)
-        archive.field(&payloads)
-        archive.field(&wire)
-        archive.field(&stream)
+        archive.field(&framing)
+        archive.raw(&stream)
         archive.field(&problems)
         archive.field(&isOpen)
         archive.field(&openedConnection)
-        archive.field(&changes)
         archive.field(&callKind)
+        if archive.isReading { dropExtras() }
+        guard archive.has(hasExtras) else { return }
+        archive.field(&interim)
+        archive.field(&messages)
+        archive.field(&payloads)
+        archive.field(&changes)
         if callKind != nil { archive.field(&call) }
         if archive.isReading, isChanged { shareBodiesUpstream() }
     }
@@ -60,17 +62,24 @@ extension Message: Archived {
 
     mutating func transfer(_ archive: inout Archive) {
         archive.field(&head)
-        archive.field(&trailers)
-        archive.field(&body)
-        archive.field(&dictionary)
-        archive.field(&wireSize)
-        archive.field(&arrivals)
-        archive.field(&holes)
+        archive.raw(&wireSize)
         archive.field(&isDecoded)
         archive.field(&isTranscoded)
         archive.field(&isComplete)
         archive.field(&started)
         archive.field(&ended)
+        if archive.isReading { dropExtras() }
+        if archive.has(hasExtras) {
+            // Changing it in place would copy all that lies beside it.
+            var body = archive.isReading ? Blob() : body
+            archive.field(&body)
+            if archive.isReading, !archive.skipsBodies { self.body = body }
+        }
+        guard archive.has(hasMoreThanBody) else { return }
+        archive.field(&trailers)
+        archive.field(&dictionary)
+        archive.field(&arrivals)
+        archive.field(&holes)
     }
 }
 
@@ -101,19 +110,10 @@ extension StreamMessage.Kind: Archived {
     static var blank: Self { .text }
 }
 
-extension WirePiece: Archived {
-    static var blank: Self { Self(.gap, from: .blank, bytes: []) }
+extension Framing: Archived {
+    static var blank: Self { Self() }
 
-    mutating func transfer(_ archive: inout Archive) {
-        archive.field(&kind)
-        archive.field(&sender)
-        archive.field(&bodyOffset)
-        archive.bytes(&bytes)
-    }
-}
-
-extension WirePiece.Kind: Archived {
-    static var blank: Self { .gap }
+    mutating func transfer(_ archive: inout Archive) { archive.bytes(&packed) }
 }
 
 extension Arrival: Archived {
@@ -131,12 +131,12 @@ extension Head: Archived {
     mutating func transfer(_ archive: inout Archive) {
         archive.field(&version)
         archive.field(&fields)
-        archive.field(&method)
-        archive.field(&target)
-        archive.field(&authority)
-        archive.field(&scheme)
-        archive.field(&status)
-        archive.field(&reason)
+        archive.raw(&method)
+        archive.raw(&target)
+        archive.raw(&authority)
+        archive.raw(&scheme)
+        archive.raw(&status)
+        archive.raw(&reason)
     }
 }
 
@@ -146,15 +146,6 @@ extension Fields: Archived {
     mutating func transfer(_ archive: inout Archive) {
         archive.bytes(&bytes)
         archive.bytes(&entries)
-    }
-}
-
-extension Fields.Extent: Archived {
-    static var blank: Self { Self() }
-
-    mutating func transfer(_ archive: inout Archive) {
-        archive.field(&offset)
-        archive.field(&count)
     }
 }
 
@@ -356,9 +347,7 @@ extension TLSAlert: Archived {
 extension Timestamp: Archived {
     static var blank: Self { Timestamp(nanoseconds: 0) }
 
-    mutating func transfer(_ archive: inout Archive) {
-        archive.field(&nanoseconds)
-    }
+    @inline(__always) mutating func transfer(_ archive: inout Archive) { archive.raw(&nanoseconds) }
 }
 
 extension Blob: Archived {
@@ -371,7 +360,7 @@ extension Blob: Archived {
         var tail = tail
         var isCut = isCut
         archive.field(&extents)
-        archive.bytes(&tail)
+        if archive.skipsBodies { archive.skipBytes() } else { archive.bytes(&tail) }
         archive.field(&isCut)
         if archive.isReading {
             self = Blob(

@@ -15,10 +15,25 @@ extension ByteBuffer {
 }
 
 extension ByteView {
-    @inlinable package mutating func takeCounted<Element: BitwiseCopyable>() -> [Element] {
+    @inlinable package mutating func takeCounted<Element: BitwiseCopyable>(into array: inout [Element]) {
         let bytes = slice(4, Int(load(0, as: UInt32.self)) * MemoryLayout<Element>.stride)
         self = from(4 + bytes.count)
-        return bytes.elements()
+        bytes.copyElements(into: &array)
+    }
+
+    /// Replaces the elements of `array`, in its own storage if that is not shared and has the room.
+    @inlinable package func copyElements<Element: BitwiseCopyable>(into array: inout [Element]) {
+        let elementCount = count / MemoryLayout<Element>.stride
+        guard elementCount > 0, !array.isEmpty, elementCount <= array.capacity else {
+            array = elements()
+            return
+        }
+        if elementCount < array.count {
+            array.removeLast(array.count - elementCount)
+        } else if elementCount > array.count {
+            array.append(contentsOf: repeatElement(array[0], count: elementCount - array.count))
+        }
+        array.withUnsafeMutableBytes { $0.copyMemory(from: UnsafeRawBufferPointer(start: base, count: $0.count)) }
     }
 
     /// A copy of the elements that lie in these bytes.

@@ -4,7 +4,6 @@
         var interim: [Head] = []
         var messages = ChunkedArray<StreamMessage>()
         var payloads = Blob()
-        var wire: [WirePiece]?
         var changes: Changes?
         var diagnosis: FailureSummary?
         var call: CallOutcome?
@@ -18,6 +17,8 @@
     @usableFromInline package var ended: Timestamp
     @usableFromInline package var request: Message?
     @usableFromInline package var response: Message?
+    /// Nil unless the bytes as they were sent are known and were asked for.
+    package var framing: Framing?
     /// In HTTP/2 and 3. An HTTP/3 push has the complement of its number.
     package var stream: Int?
     package var problems: [Problem] = []
@@ -35,6 +36,10 @@
         self.started = started
         ended = started
     }
+
+    /// False only if all that most exchanges lack is absent or empty.
+    package var hasExtras: Bool { extras.box != nil }
+    package mutating func dropExtras() { extras = Indirect() }
 
     /// The 1xx responses before the final one.
     package var interim: [Head] {
@@ -54,10 +59,10 @@
         _modify { yield &extras.own(Extras()).value.payloads }
     }
 
-    /// Nil unless the bytes as they were sent are known and were asked for.
+    /// `framing`, unpacked.
     package var wire: [WirePiece]? {
-        get { extras.box?.value.wire }
-        _modify { yield &extras.own(Extras()).value.wire }
+        get { framing?.pieces }
+        set { framing = newValue.map(Framing.init) }
     }
 
     /// Nil unless the proxy's rules touched it.

@@ -56,8 +56,14 @@
 
     /// The body is compressed, as content or for the transfer.
     package var namesCoding: Bool {
-        let codings = fields.list("content-encoding") + fields.list("transfer-encoding")
-        return codings.contains { $0 != "identity" && $0 != "chunked" }
+        var names = false
+        fields.forEachField { name, value in
+            guard name.matches("content-encoding") || name.matches("transfer-encoding") else { return }
+            value.forEachItem(separator: UInt8(ascii: ",")) { coding in
+                if !coding.matches("identity"), !coding.matches("chunked") { names = true }
+            }
+        }
+        return names
     }
 
     /// The lower-cased type and subtype of `Content-Type`, without parameters.
@@ -104,6 +110,16 @@
         self.head = head
         self.started = started
         ended = started
+    }
+
+    /// False only if it has no body, and nothing more than one.
+    package var hasExtras: Bool { extras.box != nil }
+    package mutating func dropExtras() { extras = Indirect() }
+
+    package var hasMoreThanBody: Bool {
+        guard let box = extras.box else { return false }
+        return !box.value.trailers.isEmpty || !box.value.arrivals.isEmpty || !box.value.holes.isEmpty
+            || box.value.dictionary != nil
     }
 
     package var trailers: Fields {

@@ -6,14 +6,14 @@ struct FieldCollector: ~Copyable {
     var text = ByteBuffer()
     private var entries = ByteBuffer()
     private var closedCount = 0
+    private var fieldCount = 0
     private(set) var isOverLimit = false
 
-    var openField: ByteView { text.view.from(closedCount) }
-    private var fieldCount: Int { entries.count / MemoryLayout<Fields.Entry>.size }
+    @inline(__always) var openField: ByteView { text.view.from(closedCount) }
 
-    mutating func closeField(nameCount: Int, keeping isWanted: Bool = true) {
+    @inline(__always) mutating func closeField(nameCount: Int, keeping isWanted: Bool = true) {
         // Each field counts 32 bytes more than its text (RFC 9113, 6.5.2).
-        if text.count + 32 * fieldCount > Limits.headerSection { isOverLimit = true }
+        if text.count &+ 32 &* fieldCount > Limits.headerSection { isOverLimit = true }
         guard isWanted, !isOverLimit else { return text.truncate(to: closedCount) }
         let valueStart = closedCount + nameCount
         entries.append(
@@ -21,21 +21,30 @@ struct FieldCollector: ~Copyable {
                 name: Fields.Extent(closedCount, count: nameCount),
                 value: Fields.Extent(valueStart, count: text.count - valueStart)))
         closedCount = text.count
+        fieldCount &+= 1
     }
 
     /// Leaves it ready for the next block.
-    mutating func takeSection(of version: HTTPVersion, problem: Problem?) -> FieldSection {
+    mutating func takeSection(of version: HTTPVersion, problem: Problem?, reusing spares: SpareFields? = nil)
+        -> FieldSection
+    {
         var section = FieldSection(head: Head(version: version), problem: problem)
-        section.head.fields.bytes = text.view.upTo(closedCount).array
-        let copied: [Fields.Entry] = entries.view.elements()
-        for entry in copied { section.head.readPseudoHeader(entry, in: text.view) }
-        section.head.fields.entries = copied
+        let names = text.view
+        for index in 0..<fieldCount {
+            let entry = UnsafeRawPointer(entries.view.base).loadUnaligned(
+                fromByteOffset: index &* MemoryLayout<Fields.Entry>.size, as: Fields.Entry.self)
+            section.head.readPseudoHeader(entry, in: names)
+        }
+        spares?.lend(to: &section.head.fields)
+        text.view.upTo(closedCount).copyElements(into: &section.head.fields.bytes)
+        entries.view.copyElements(into: &section.head.fields.entries)
         if isOverLimit { section.problem = FieldSection.overLimit }
         // An idle connection should not hold on to the room of its largest block.
         if closedCount > 4096 || isOverLimit || problem != nil { self = FieldCollector() }
         text.removeAll()
         entries.removeAll()
         closedCount = 0
+        fieldCount = 0
         return section
     }
 }
@@ -50,7 +59,7 @@ struct FieldSection {
 
 extension Head {
     /// RFC 9113, 8.3.
-    fileprivate mutating func readPseudoHeader(_ entry: Fields.Entry, in text: ByteView) {
+    @inline(__always) fileprivate mutating func readPseudoHeader(_ entry: Fields.Entry, in text: ByteView) {
         let name = text[entry.name]
         guard name[0] == UInt8(ascii: ":") else {
             if authority.isEmpty, name.matches("host") { authority = entry.value }

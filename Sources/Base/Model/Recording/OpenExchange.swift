@@ -12,6 +12,7 @@ package final class OpenExchange: Unfinished {
     private var hasBegun = Sides(false)
     private var bodySize = Sides(0)
     private var wireSize = 0
+    private var pieceCount = 0
     private var fieldsSize = 0
     private let keepsWire: Bool
     private let reportsProgress: Bool
@@ -34,17 +35,23 @@ package final class OpenExchange: Unfinished {
         reportsProgress = recorder.options.reportsProgress
         recorder.backlog.exchangeCount += 1
         self.conversation = conversation
-        if keepsWire { exchange.wire = [] }
+        if keepsWire { exchange.framing = Framing() }
     }
 
-    deinit { conversation.recorder.backlog.exchangeCount -= 1 }
+    deinit {
+        let recorder = conversation.recorder
+        recorder.backlog.exchangeCount -= 1
+        exchange.request?.head.fields.give(to: recorder.spares)
+        exchange.response?.head.fields.give(to: recorder.spares)
+    }
 
     // Asking `exchange` itself would copy a whole message, which costs more than parsing it did.
     package func has(_ side: Side) -> Bool { hasBegun[side] }
     package func hasBody(_ side: Side) -> Bool { bodySize[side] > 0 }
 
     package func begin(_ head: Head, from side: Side, started: Timestamp, at time: Timestamp) {
-        if exchange.isOpen { exchange.change(side) { $0 = Message(head: head, started: started) } }
+        if exchange.isOpen, side == .client { exchange.request = Message(head: head, started: started) }
+        if exchange.isOpen, side == .server { exchange.response = Message(head: head, started: started) }
         if side == .client {
             callWatch.read(request: head)
         } else if !hasBegun.client {
@@ -69,7 +76,7 @@ package final class OpenExchange: Unfinished {
         }
         if side == .server, callWatch.needsBody(of: head) { keepsBody.server = true }
         touch(side, at: time)
-        hold(head.fields)
+        hold(size: head.fields.weight)
     }
 
     package func addInterim(_ head: Head) {
@@ -111,10 +118,10 @@ package final class OpenExchange: Unfinished {
 
     /// Keeps framing bytes, if they are wanted.
     package func keep(_ kind: WirePiece.Kind, _ bytes: ByteView, from side: Side) {
-        guard keepsWire, let count = exchange.wire?.count else { return }
-        guard count < Limits.wirePieces, wireSize < Limits.heldPerDirection else { return }
+        guard keepsWire, pieceCount < Limits.wirePieces, wireSize < Limits.heldPerDirection else { return }
+        pieceCount += 1
         wireSize += bytes.count
-        exchange.wire?.append(WirePiece(kind, from: side, bodyOffset: bodySize[side], bytes: bytes.array))
+        exchange.framing?.append(kind, bytes, from: side, bodyOffset: bodySize[side])
     }
 
     package func setStream(_ id: Int) { exchange.stream = id }
@@ -253,6 +260,10 @@ package final class OpenExchange: Unfinished {
         guard var provisional = withClientsLeaving else { return conversation.record(&exchange) }
         conversation.record(&provisional)
     }
+}
+
+extension Fields {
+    @inline(__always) fileprivate mutating func give(to spares: SpareFields) { spares.take(from: &self) }
 }
 
 extension Side {

@@ -5,6 +5,7 @@ import Model
 /// A fault is noted on its exchange, and reading goes on at the next start line.
 package final class HTTP1Decoder: StreamConsumer {
     private let conversation: Conversation
+    private let recorder: Recorder
     private let upgrade: UpgradeHandler
     private let readers: Sides<MessageReader>
     private var pairing = Pairing()
@@ -15,6 +16,7 @@ package final class HTTP1Decoder: StreamConsumer {
 
     package init(_ conversation: Conversation, isAtStart: Sides<Bool>, upgrade: @escaping UpgradeHandler) {
         self.conversation = conversation
+        recorder = conversation.recorder
         self.upgrade = upgrade
         readers = Sides(
             client: MessageReader(.client, state: isAtStart.client ? .head : .searching),
@@ -53,7 +55,7 @@ package final class HTTP1Decoder: StreamConsumer {
 
     package func close(_ side: Side, isReset: Bool, at time: Timestamp) {
         successor?.close(side, isReset: isReset, at: time)
-        if side == .client, conversation.recorder.options.reportsProgress {
+        if side == .client, recorder.options.reportsProgress {
             readers.server.exchange?.noteChange()
             pairing.noteChangeOnAll()
         }
@@ -127,14 +129,14 @@ package final class HTTP1Decoder: StreamConsumer {
         guard let length = reader.sectionLength(in: bytes.upTo(Limits.headerSection)) else {
             return refuseHeadIfEndless(bytes, reader)
         }
-        begin(ParsedHead(bytes.upTo(length), from: reader.side), reader)
+        begin(ParsedHead(bytes.upTo(length), from: reader.side, reusing: recorder.spares), reader)
         return length
     }
 
     private func begin(_ parsed: ParsedHead, _ reader: MessageReader) {
         // The rest of a body can run into the next request, and pass for a part of its method.
         let exchange =
-            reader.side == .client && reader.boundary == .contentLength && conversation.recorder.options.keepsWire
+            reader.side == .client && reader.boundary == .contentLength && recorder.options.keepsWire
             ? parsed.head.fields.bytes.withView(attachRequest) : attach(reader)
         reader.boundary = nil
         if let problem = parsed.problem { exchange.note(problem) }
@@ -261,7 +263,7 @@ package final class HTTP1Decoder: StreamConsumer {
 
     /// Keeps those that are at hand, since the row cannot wait for more.
     private func keepStray(_ bytes: ByteView, on exchange: OpenExchange, from side: Side) {
-        guard conversation.recorder.options.keepsWire else { return }
+        guard recorder.options.keepsWire else { return }
         let start = bytes.upTo(1024)
         exchange.keep(.stray, start.upTo(StartLine.find(in: start, from: side) ?? start.count), from: side)
     }

@@ -11,8 +11,9 @@ package struct ParsedHead {
     var asksForUpgrade = false
 
     /// `bytes` start with a start line, and end with the empty line unless they were cut off.
-    package init(_ bytes: ByteView, from side: Side) {
-        let lineEnd = bytes.find(.lineFeed) ?? bytes.count
+    package init(_ bytes: ByteView, from side: Side, reusing spares: SpareFields? = nil) {
+        spares?.lend(to: &head.fields)
+        let lineEnd = bytes.findNear(.lineFeed, from: 0) ?? bytes.count
         let line = bytes.upTo(lineEnd).trimmed
         if side == .client {
             let methodEnd = line.find(.space) ?? line.count
@@ -30,11 +31,21 @@ package struct ParsedHead {
 
     private mutating func readFields(_ bytes: ByteView, from offset: Int) {
         problem = head.fields.parse(bytes, from: offset)
-        let fields = head.fields
-        fields.bytes.withView { text in
-            for entry in fields.entries { readControlField(text[entry.name], text[entry.value], at: entry.value) }
+        for index in head.fields.entries.indices {
+            let entry = head.fields.entries[index]
+            guard Self.controlNameLengths >> entry.name.count & 1 == 1 else { continue }
+            // Only a value that was folded lies outside `bytes`.
+            if entry.value.offset < bytes.count {
+                readControlField(bytes[entry.name], bytes[entry.value], at: entry.value)
+            } else {
+                let text = head.fields.bytes
+                text.withView { readControlField($0[entry.name], $0[entry.value], at: entry.value) }
+            }
         }
     }
+
+    /// A bit for the length of each name that is looked for below.
+    private static var controlNameLengths: UInt32 { 1 << 4 | 1 << 7 | 1 << 14 | 1 << 17 }
 
     private mutating func readControlField(_ name: ByteView, _ value: ByteView, at extent: Fields.Extent) {
         if name.matches("host") {
@@ -62,28 +73,41 @@ package struct ParsedHead {
 extension Fields {
     /// Keeps `section` as it is and locates the field lines from `offset` on (RFC 9112, 5).
     package mutating func parse(_ section: ByteView, from offset: Int = 0) -> Problem? {
-        bytes = section.array
+        section.copyElements(into: &bytes)
+        entries.removeAll(keepingCapacity: true)
         entries.reserveCapacity(12)
         var problem: Problem?
-        var rest = section.from(offset)
-        while let end = rest.find(.lineFeed) {
-            let line = rest.upTo(end)
-            rest = rest.from(end + 1)
-            if line[0].isWhitespace || line.isEmpty {
-                unfold(line.trimmed, pastSection: section.count)
-            } else if let colon = line.find(UInt8(ascii: ":")), colon > 0 {
-                let name = line.upTo(colon).trimmed
-                let value = line.from(colon + 1).trimmed
-                entries.append(Entry(name: section.extent(of: name), value: section.extent(of: value)))
-                if name.count < colon {
-                    problem = Problem(.malformed, "a space before the colon of \(name.upTo(60).fieldText)")
-                }
-            } else {
-                problem = Problem(
-                    .malformed, "a header line without a name and colon: \(line.trimmed.upTo(60).fieldText)")
+        var start = offset
+        while let end = section.findNear(.lineFeed, from: start) {
+            let line = ByteView(section.base + start, count: end &- start)
+            defer { start = end &+ 1 }
+            guard !line.isEmpty, !line[0].isWhitespace else {
+                if line.count > 1 { unfold(line.trimmed, pastSection: section.count) }
+                continue
             }
+            // Past the line's end there are more bytes to load at once.
+            let colon = (section.upTo(end &+ 16).findNear(UInt8(ascii: ":"), from: start) ?? end) &- start
+            guard colon > 0, colon < line.count else {
+                problem = Self.lackOfName(in: line)
+                continue
+            }
+            var name = ByteView(line.base, count: colon)
+            if line[colon &- 1].isWhitespace {
+                name = name.trimmed
+                problem = Self.spaceBeforeColon(of: name)
+            }
+            let value = ByteView(line.base + colon + 1, count: line.count &- colon &- 1).trimmed
+            entries.append(Entry(name: section.extent(of: name), value: section.extent(of: value)))
         }
         return problem
+    }
+
+    @inline(never) private static func lackOfName(in line: ByteView) -> Problem {
+        Problem(.malformed, "a header line without a name and colon: \(line.trimmed.upTo(60).fieldText)")
+    }
+
+    @inline(never) private static func spaceBeforeColon(of name: ByteView) -> Problem {
+        Problem(.malformed, "a space before the colon of \(name.upTo(60).fieldText)")
     }
 
     /// A folded value (RFC 9112, 5.2) is joined in a copy behind the section.

@@ -52,7 +52,7 @@ package enum StartLine {
     }
 
     /// Later minor versions are read as 1.1 (RFC 9110, 2.5).
-    static func version(_ text: ByteView) -> HTTPVersion? {
+    @inline(__always) static func version(_ text: ByteView) -> HTTPVersion? {
         guard text.count == 8, text.upTo(5).matches("http/"), text[6] == UInt8(ascii: "."), text[7].isDigit else {
             return nil
         }

@@ -22,7 +22,7 @@ final class HPACKDecoder {
         isTableUnknown = true
     }
 
-    func decode(_ block: ByteView) -> FieldSection {
+    func decode(_ block: ByteView, reusing spares: SpareFields? = nil) -> FieldSection {
         var problem: Problem?
         if !nameless.isEmpty { nameless = [] }
         do {
@@ -38,7 +38,7 @@ final class HPACKDecoder {
             forgetTable()
             problem = Problem(.malformed, "a header block is not valid HPACK: \(error.rawValue)")
         }
-        return collector.takeSection(of: .http2, problem: problem)
+        return collector.takeSection(of: .http2, problem: problem, reusing: spares)
     }
 
     /// Section 6.
@@ -56,11 +56,16 @@ final class HPACKDecoder {
             defer { place &+= 1 }
             let isIndexed = field.kind == .indexed
             if isIndexed, collector.isOverLimit { continue }
-            var known = (name: ByteView.empty, value: ByteView.empty)
-            if field.number > 0 || isIndexed { known = try entry(at: field.number) }
-            if field.number > 0 { collector.text.append(known.name) } else { try append(field.name) }
-            let nameCount = collector.openField.count
-            if isIndexed { collector.text.append(known.value) } else { try append(field.value) }
+            let nameCount: Int
+            if field.number > 0 || isIndexed {
+                let known = try entry(at: field.number)
+                nameCount = known.nameCount
+                collector.text.append(isIndexed ? known.text : known.text.upTo(nameCount))
+            } else {
+                try append(field.name)
+                nameCount = collector.openField.count
+            }
+            if !isIndexed { try append(field.value) }
             if field.kind == .inserted { table.insert(collector.openField, nameCount: nameCount) }
             expanded += collector.openField.count
             guard expanded <= 4 * Limits.headerSection else { throw .expansion }
@@ -69,14 +74,14 @@ final class HPACKDecoder {
         }
     }
 
-    private func append(_ literal: HPACKInstruction.Literal) throws(HPACKFault) {
+    @inline(__always) private func append(_ literal: HPACKInstruction.Literal) throws(HPACKFault) {
         guard literal.isHuffman else { return collector.text.append(literal.bytes) }
         guard huffman.decode(literal.bytes, into: &collector.text) else { throw .huffman }
     }
 
-    @inline(__always) private func entry(at index: Int) throws(HPACKFault) -> (name: ByteView, value: ByteView) {
-        if let entry = table[index] { return entry }
+    @inline(__always) private func entry(at index: Int) throws(HPACKFault) -> HPACKTable.Field {
+        if let entry = table.field(at: index) { return entry }
         guard isTableUnknown, index > 0, index - 62 < table.capacity / 32 else { throw .index }
-        return (.empty, .empty)
+        return HPACKTable.Field()
     }
 }

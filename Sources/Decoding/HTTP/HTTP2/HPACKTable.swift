@@ -2,6 +2,12 @@ import Model
 
 /// The static and the dynamic table of HPACK (RFC 7541, 2.3). Its fields are borrowed until it changes.
 struct HPACKTable: ~Copyable {
+    struct Field {
+        /// The name and then the value.
+        var text = ByteView.empty
+        var nameCount = 0
+    }
+
     private struct Place: BitwiseCopyable {
         /// Counted from the first byte that was ever inserted.
         var start: Int
@@ -12,20 +18,22 @@ struct HPACKTable: ~Copyable {
     private var text = ByteBuffer()
     /// A `Place` for each field, oldest first.
     private var places = ByteBuffer()
+    private var count = 0
     private var evicted = 0
+    /// Asking the type for it would check at every field that it has been made.
+    private let fixed = Self.fixed
     var capacity: Int { didSet { evict() } }
 
     init(capacity: Int) { self.capacity = capacity }
 
-    private var count: Int { places.count / MemoryLayout<Place>.size }
-
-    subscript(index: Int) -> (name: ByteView, value: ByteView)? {
-        let age = index - 62
-        guard age >= 0 else { return index > 0 ? Self.fixed[index - 1] : nil }
+    @inline(__always) func field(at index: Int) -> Field? {
+        let age = index &- 62
+        guard age >= 0 else { return index > 0 ? fixed[index &- 1] : nil }
         guard age < count else { return nil }
-        let place = place(count - 1 - age)
-        let field = text.view.slice(place.start - evicted, Int(place.count))
-        return (field.upTo(Int(place.nameCount)), field.from(Int(place.nameCount)))
+        let place = place(count &- 1 &- age)
+        return Field(
+            text: ByteView(text.view.base + (place.start &- evicted), count: Int(place.count)),
+            nameCount: Int(place.nameCount))
     }
 
     /// `field` is the name and then the value.
@@ -33,6 +41,7 @@ struct HPACKTable: ~Copyable {
         guard field.count + 32 <= capacity || count > 0 else { return }
         places.append(raw: Place(start: evicted + text.count, nameCount: Int32(nameCount), count: Int32(field.count)))
         text.append(field)
+        count += 1
         evict()
     }
 
@@ -47,6 +56,7 @@ struct HPACKTable: ~Copyable {
             let size = Int(place(0).count)
             text.consume(size)
             evicted += size
+            count -= 1
             places.consume(MemoryLayout<Place>.size)
         }
     }
@@ -64,9 +74,15 @@ struct HPACKTable: ~Copyable {
         "strict-transport-security", "transfer-encoding", "user-agent", "vary", "via", "www-authenticate",
     ]
 
-    nonisolated(unsafe) private static let fixed = spellings.map { spelling in
-        let field = ByteView(spelling)
-        let space = field.find(.space) ?? field.count
-        return (name: field.upTo(space), value: field.from(space + 1))
-    }
+    nonisolated(unsafe) private static let fixed: UnsafePointer<Field> = {
+        let fields = UnsafeMutablePointer<Field>.allocate(capacity: spellings.count)
+        for (index, spelling) in spellings.map(ByteView.init).enumerated() {
+            let nameCount = spelling.find(.space) ?? spelling.count
+            let joined = spelling.upTo(nameCount).array + spelling.from(nameCount + 1).array
+            let text = UnsafeMutablePointer<UInt8>.allocate(capacity: joined.count)
+            text.initialize(from: joined, count: joined.count)
+            (fields + index).initialize(to: Field(text: ByteView(text, count: joined.count), nameCount: nameCount))
+        }
+        return UnsafePointer(fields)
+    }()
 }

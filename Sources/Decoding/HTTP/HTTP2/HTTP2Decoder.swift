@@ -21,16 +21,20 @@ package final class HTTP2Decoder: StreamConsumer {
         var block: (opener: FrameHeader, bytes: [UInt8], started: Timestamp)?
         /// The frames of that block as they were sent, if those are being kept.
         var blockFrames: [[UInt8]] = []
+        /// The frame that ends the block. It is borrowed while that is read.
+        var lastFrame = ByteView.empty
 
         init(_ side: Side) { self.side = side }
     }
 
     private let streams: MultiplexedStreams
+    private let spares: SpareFields
     private let keepsWire: Bool
     private let readers = Sides(client: Reader(.client), server: Reader(.server))
 
     package init(_ conversation: Conversation, isAtStart: Sides<Bool>, upgrade: @escaping UpgradeHandler) {
         streams = MultiplexedStreams(conversation, version: .http2, upgrade: upgrade)
+        spares = conversation.recorder.spares
         keepsWire = streams.keepsWire
         readers.client.state = .preface
         for side in Side.allCases where !isAtStart[side] { losePlace(readers[side]) }
@@ -158,11 +162,13 @@ package final class HTTP2Decoder: StreamConsumer {
     /// A header block's frames wait until it is decoded, since only that starts the exchange.
     private func keep(_ frame: ByteView, _ reader: Reader) {
         let header = FrameHeader(frame)
-        guard [.headers, .pushPromise, .continuation].contains(header.kind) else {
+        guard header.kind == .headers || header.kind == .pushPromise || header.kind == .continuation else {
             return streams.keep(.http2Frame, frame, on: header.stream == 0 ? nil : header.stream, from: reader.side)
         }
         if header.kind != .continuation { reader.blockFrames = [] }
-        if reader.blockFrames.count < 256 { reader.blockFrames.append(frame.array) }
+        reader.lastFrame = .empty
+        guard reader.blockFrames.count < 256 else { return }
+        if header.endsHeaders { reader.lastFrame = frame } else { reader.blockFrames.append(frame.array) }
     }
 
     private func handle(_ header: FrameHeader, _ payload: ByteView, _ reader: Reader) {
@@ -196,7 +202,7 @@ package final class HTTP2Decoder: StreamConsumer {
         let isPromise = opener.kind == .pushPromise
         let stream = isPromise ? block.u32(0) & 0x7FFF_FFFF : opener.stream
         let side = isPromise ? Side.client : reader.side
-        let section = reader.hpack.decode(isPromise ? block.from(4) : block)
+        let section = reader.hpack.decode(isPromise ? block.from(4) : block, reusing: spares)
         streams.headers(section, on: stream, from: side, started: started, at: reader.time)
         if keepsWire { keepBlock(on: stream, reader) }
         if isPromise || opener.endsStream { streams.end(stream, from: side, at: reader.time) }
@@ -210,6 +216,7 @@ package final class HTTP2Decoder: StreamConsumer {
         for frame in reader.blockFrames {
             frame.withView { streams.keep(.http2Frame, $0, on: stream, from: reader.side) }
         }
+        if !reader.lastFrame.isEmpty { streams.keep(.http2Frame, reader.lastFrame, on: stream, from: reader.side) }
     }
 
     private func refuseBlock(_ header: FrameHeader, _ reader: Reader) -> Int {

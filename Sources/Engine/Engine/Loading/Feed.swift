@@ -10,16 +10,20 @@ final class Feed: RecordConsumer {
     private static var reportInterval: Int { 20 }
     /// The same while nothing is expected to change.
     private static var idleInterval: Int { 250 }
+    /// The same for a stored capture after its first report, since each report makes two threads wait for each other.
+    private static var storedInterval: Int { 100 }
 
     private let loader: Loader
     private let pipeline: Pipeline
     private let report: () -> Bool
     private let isObserved: Bool
+    private let interruption: Interruption?
     private var har: HARReader?
     private var isRefused = false
     private var hasLookedAhead = false
     private var notesReadAhead: Set<RowAddress> = []
     private var lastPause = ContinuousClock.now
+    private var interval = Feed.reportInterval
     private var latest = Timestamp(nanoseconds: 0)
     /// Milliseconds slept since the latest packet. Added to its time, they make a clock that suits a remote
     /// machine or an old file as well as an interface.
@@ -35,9 +39,10 @@ final class Feed: RecordConsumer {
         self.pipeline = pipeline
         self.report = report
         isObserved = !loader.observers.isEmpty
+        interruption = loader.interruption
     }
 
-    var isStopped: Bool { isRefused || loader.interruption?.isTriggered == true }
+    var isStopped: Bool { isRefused || interruption?.isTriggered == true }
 
     func receive(_ record: CaptureRecord) {
         if case .har(let text, let name) = record { return read(har: text, name: name) }
@@ -68,7 +73,7 @@ final class Feed: RecordConsumer {
         }
         timeout = min(timeout, milliseconds)
         guard timeout > 0, !isStopped else { return }
-        var watched = [descriptor, loader.interruption?.descriptor].map {
+        var watched = [descriptor, interruption?.descriptor].map {
             pollfd(fd: $0 ?? -1, events: Int16(POLLIN), revents: 0)
         }
         if poll(&watched, 2, Int32(timeout)) == 0 { quiet += timeout }
@@ -122,9 +127,10 @@ final class Feed: RecordConsumer {
         }
     }
 
-    private var untilPause: Int { Self.reportInterval - Int(lastPause.duration(to: .now) / .milliseconds(1)) }
+    private var untilPause: Int { interval - Int(lastPause.duration(to: .now) / .milliseconds(1)) }
 
     private func pause() {
+        if !loader.traits.isLive { interval = Self.storedInterval }
         lastPause = .now
         if loader.traits.isLive {
             readKeyLogs(isLast: false)

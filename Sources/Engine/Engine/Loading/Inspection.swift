@@ -74,18 +74,19 @@ package final class Inspection: @unchecked Sendable {
 
     /// Loads on this thread.
     package func load() {
-        let pipeline = Pipeline(
-            sink: ReflectionSink(before: store, passesOpenRows: true), options: options,
-            patience: loader.traits.patience)
+        let storing = ReflectionSink(before: store, passesOpenRows: true)
+        // A live source's rows come no faster than one thread stores them, and are wanted at once.
+        let background = isLive ? nil : BackgroundSink(storing)
+        let pipeline = Pipeline(sink: background ?? storing, options: options, patience: loader.traits.patience)
         loader.run(pipeline) { [self] in
-            publish(pipeline, isLoading: true)
+            publish(pipeline, through: background, isLoading: true)
             return true
         }
         if !isTypedOnly {
             writer?.finish()
             outputs.recording?.finish()
         }
-        publish(pipeline, isLoading: false)
+        publish(pipeline, through: background, isLoading: false)
         loaded.trigger()
     }
 
@@ -116,9 +117,10 @@ package final class Inspection: @unchecked Sendable {
         }
     }
 
-    private func publish(_ pipeline: Pipeline, isLoading: Bool) {
+    private func publish(_ pipeline: Pipeline, through background: BackgroundSink?, isLoading: Bool) {
         if let offset = loader.clockOffset { store.setClock(offset: offset) }
         pipeline.recorder.flush()
+        background?.drain()
         store.adoptAnnotations(from: loader.notebook, at: loader.lateNotes)
         loader.lateNotes = []
         let progress = loader.progress

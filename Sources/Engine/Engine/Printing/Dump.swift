@@ -65,9 +65,12 @@ package final class Dump {
         signal(SIGPIPE, SIG_IGN)
         try start()
         let learning: any ExchangeSink = ReflectionSink(before: diagnosing, passesOpenRows: false)
-        let background = BackgroundSink(
-            options.keepsBodies ? learning : diagnosing, printer: sink, freeing: options.spool?.allowance)
-        let pipeline = Pipeline(sink: background, options: options, patience: loader.traits.patience)
+        let background = BackgroundSink(options.keepsBodies ? learning : diagnosing)
+        var first: any ExchangeSink = background
+        if let allowance = options.spool?.allowance, allowance.limit != .max {
+            first = RoomKeeper(before: background, printer: sink, allowance: allowance)
+        }
+        let pipeline = Pipeline(sink: first, options: options, patience: loader.traits.patience)
         loader.run(pipeline) { [self] in
             background.drain()
             return pause()

@@ -64,7 +64,7 @@ import Testing
     }
 
     func decode(_ block: [UInt8], with decoder: HPACKDecoder = HPACKDecoder()) -> (fields: [Field], problem: Problem?) {
-        let section = block.withView(decoder.decode)
+        let section = block.withView { decoder.decode($0) }
         let fields = section.head.fields
         return (
             fields.bytes.withView { text in fields.entries.map { [text[$0.name].array, text[$0.value].array] } },

@@ -1,7 +1,6 @@
-import Export
 import Model
 
-/// Passes rows to another sink in batches, on a second thread: printing costs nearly as much as decoding does.
+/// Passes rows to another sink in batches, on a second thread: printing or storing costs nearly as much as decoding.
 ///
 /// Heads travel as copies in one buffer. Sharing their arrays costs more, since every retain, release and free then
 /// waits for a cache line that the other core holds.
@@ -17,11 +16,22 @@ final class BackgroundSink: ExchangeSink {
             exchange?.response?.head.fields.move(to: &heads)
         }
 
-        @inline(never) mutating func pass(to target: any ExchangeSink, heads: inout ByteView) {
-            guard var exchange = exchange.take() else { return target.close(connection) }
-            exchange.request?.head.fields = Fields(takenFrom: &heads)
-            exchange.response?.head.fields = Fields(takenFrom: &heads)
-            target.record(exchange, on: connection)
+        @inline(never) mutating func pass(to target: any ExchangeSink, heads: inout ByteView, room: inout Sides<Fields>)
+        {
+            guard exchange != nil else { return target.close(connection) }
+            if exchange?.request != nil { room.client.refill(from: &heads) }
+            if exchange?.response != nil { room.server.refill(from: &heads) }
+            swapHeads(with: &room)
+            switch exchange {
+            case .some(let exchange): target.record(exchange, on: connection)
+            case .none: break
+            }
+            swapHeads(with: &room)
+        }
+
+        @inline(__always) private mutating func swapHeads(with room: inout Sides<Fields>) {
+            exchange?.request?.head.fields.swap(with: &room.client)
+            exchange?.response?.head.fields.swap(with: &room.server)
         }
     }
 
@@ -38,7 +48,8 @@ final class BackgroundSink: ExchangeSink {
 
         func pass() {
             var heads = heads.view
-            for index in rows.indices { rows[index].pass(to: target, heads: &heads) }
+            var room = Sides(Fields())
+            for index in rows.indices { rows[index].pass(to: target, heads: &heads, room: &room) }
         }
     }
 
@@ -50,16 +61,8 @@ final class BackgroundSink: ExchangeSink {
     private let batches: [Batch]
     private var submitted = 0
     private var batch: Batch
-    private let printer: DumpSink
-    /// That of the bodies, if it has a limit.
-    private let allowance: SpoolAllowance?
-    /// What unfinished rows took of it when all the others had been printed.
-    private var usedByOpenRows = 0
 
-    /// `target` leads to `printer`.
-    init(_ target: any ExchangeSink, printer: DumpSink, freeing allowance: SpoolAllowance?) {
-        self.printer = printer
-        self.allowance = allowance?.limit == .max ? nil : allowance
+    init(_ target: any ExchangeSink) {
         batches = (0...Self.depth).map { _ in Batch(for: target) }
         batch = batches[0]
     }
@@ -68,7 +71,6 @@ final class BackgroundSink: ExchangeSink {
 
     func record(_ exchange: Exchange, on connection: Connection) {
         add(Row(exchange: exchange, connection: connection), weight: exchange.weight)
-        if let allowance { keepRoom(in: allowance) }
     }
 
     func close(_ connection: Connection) { add(Row(connection: connection), weight: 0) }
@@ -77,16 +79,6 @@ final class BackgroundSink: ExchangeSink {
     func drain() {
         if !batch.rows.isEmpty { submit() }
         worker.wait()
-    }
-
-    /// Printing frees a row's bodies, so rows that only wait for it must not take the room that the next one needs.
-    private func keepRoom(in allowance: SpoolAllowance) {
-        let used = allowance.used
-        usedByOpenRows = min(usedByOpenRows, used)
-        guard used - usedByOpenRows > allowance.limit / 16 else { return }
-        drain()
-        printer.flush()
-        usedByOpenRows = allowance.used
     }
 
     @inline(__always) private func add(_ row: consuming Row, weight: Int) {
@@ -117,7 +109,11 @@ extension Fields {
         self = Fields()
     }
 
-    fileprivate init(takenFrom packed: inout ByteView) {
-        self.init(bytes: packed.takeCounted(), entries: packed.takeCounted())
+    /// Allocates only if the target has kept the last row's arrays, or these are larger.
+    fileprivate mutating func refill(from packed: inout ByteView) {
+        packed.takeCounted(into: &bytes)
+        packed.takeCounted(into: &entries)
     }
+
+    fileprivate mutating func swap(with other: inout Fields) { Swift.swap(&self, &other) }
 }

@@ -1,0 +1,35 @@
+import HTTP
+import Model
+import Testing
+
+/// The scanner and the parser look at sixteen bytes at a time, so every length and place has to be tried.
+@Suite struct HeadScannerTests {
+    @Test(arguments: 1...4) func aHeadEndsAtItsFirstEmptyLineHoweverItArrives(seed: Int) {
+        var random = SeededRandom(seed)
+        for _ in 0..<300 {
+            let alphabet = Array("\r\n".utf8) + [UInt8](repeating: 97, count: 3 * seed)
+            let bytes = (0..<Int.random(in: 0...70, using: &random)).compactMap { _ in
+                alphabet.randomElement(using: &random)
+            }
+            let lines = bytes.split(separator: 10, omittingEmptySubsequences: false).dropLast()
+            let expected = lines.first { $0.isEmpty || $0 == [13] }.map { $0.endIndex + 1 }
+            var scanner = HeadScanner()
+            let cut = Int.random(in: 0...bytes.count, using: &random)
+            let found = bytes.withView { scanner.length(in: $0.upTo(cut)) ?? scanner.length(in: $0) }
+            #expect(found == expected, "\(bytes)")
+        }
+    }
+
+    @Test func fieldsOfAnyLengthAreLocated() {
+        for nameLength in 1...34 {
+            for valueLength in 0...34 {
+                let name = String(repeating: "n", count: nameLength)
+                let value = String(repeating: ":", count: valueLength)
+                var fields = Fields([("stale", "field")])
+                let problem = "\(name)\r\n\(name): \(value)\r\nb:\(value)\n\r\n".withView { fields.parse($0) }
+                #expect(fields.pairs.map { [$0.name, $0.value] } == [[name, value], ["b", value]])
+                #expect(problem?.detail == "a header line without a name and colon: " + name)
+            }
+        }
+    }
+}
