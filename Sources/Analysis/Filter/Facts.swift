@@ -43,7 +43,7 @@ extension Filter {
         facts.status = exchange.response?.head.status ?? 0
         facts.size = exchange.listedSize
         facts.duration = exchange.ended - exchange.started
-        facts.isTLS = connection.tls != nil
+        facts.isTLS = connection.isTLS
         facts.isChanged = exchange.isChanged
         facts.isMarked = exchange.annotation?.isMarked == true
         facts.hasNote = exchange.annotation?.note.isEmpty == false
@@ -62,6 +62,8 @@ extension Filter {
         let methodLength = Int(exchange.request?.head.method.count ?? 0)
         facts.method = text.view.upTo(methodLength)
         facts.url = text.view.from(methodLength)
-        return withExtendedLifetime(text) { matches(facts, using: matcher) { (exchange, connection) } }
+        return withExtendedLifetime(text) {
+            matches(facts, using: matcher) { $0.holds(for: exchange, on: connection, using: matcher) }
+        }
     }
 }

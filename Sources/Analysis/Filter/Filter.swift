@@ -2,7 +2,14 @@ import Model
 
 /// A condition on rows, in mitmproxy's grammar. It reads no more of a row than its answer needs.
 package struct Filter: Sendable {
-    package typealias Detail = (exchange: Exchange, connection: Connection)
+    /// A test that the facts of a row cannot settle.
+    package struct Question {
+        let test: Test
+
+        package func holds(for exchange: Exchange, on connection: Connection, using matcher: Matcher) -> Bool {
+            test.holds(for: exchange, on: connection, using: matcher)
+        }
+    }
 
     /// How much of a row has to be at hand, from the cheapest.
     package enum Depth: Comparable, Sendable {
@@ -55,18 +62,23 @@ package struct Filter: Sendable {
     /// It reads `Exchange.diagnosis`.
     package var needsDiagnosis: Bool { root.tests.contains { if case .cause = $0 { true } else { false } } }
 
-    /// `detail` is called at most once.
-    package func matches(_ facts: Facts, using matcher: Matcher, detail read: () -> Detail?) -> Bool {
-        var detail: Detail?
+    /// What the facts of a row cannot settle is in its messages, not in its connection, note or diagnosis.
+    package var readsOnlyMessages: Bool {
+        root.tests.allSatisfy { test in
+            switch test {
+            case .address, .process, .note, .cause: false
+            default: true
+            }
+        }
+    }
+
+    package func matches(_ facts: Facts, using matcher: Matcher, asking ask: (Question) -> Bool) -> Bool {
         func holds(_ node: Node) -> Bool {
             switch node {
             case .not(let node): return !holds(node)
             case .all(let nodes): return nodes.allSatisfy(holds)
             case .any(let nodes): return nodes.contains(where: holds)
-            case .test(let test):
-                if let answer = test.holds(for: facts, using: matcher) { return answer }
-                if detail == nil { detail = read() }
-                return detail.map { test.holds(for: $0.exchange, on: $0.connection, using: matcher) } ?? false
+            case .test(let test): return test.holds(for: facts, using: matcher) ?? ask(Question(test: test))
             }
         }
         return holds(root)

@@ -22,6 +22,7 @@ package final class Matcher {
     private let data = pcre2_match_data_create_8(Matcher.groups, nil)
     private let context = pcre2_match_context_create_8(nil)
     private let stack = pcre2_jit_stack_create_8(32 << 10, 32 << 20, nil)
+    private var joined = ByteBuffer()
     private var callouts = 0
     private var allowance = Matcher.reserve
     private var deadline = 0
@@ -104,12 +105,17 @@ package final class Matcher {
     package func finds(_ pattern: Pattern, in text: String) -> Bool { text.withView { find(pattern, in: $0) != nil } }
 
     /// In any one header or trailer field, written as `name: value`.
-    package func finds(_ pattern: Pattern, inFieldsOf message: Message?) -> Bool {
-        guard let message else { return false }
-        return finds(pattern, inOneOf: message.head.fields) || finds(pattern, inOneOf: message.trailers)
+    package func finds(_ pattern: Pattern, inFieldsOf message: borrowing Message?) -> Bool {
+        switch message {
+        case .some(let message):
+            finds(pattern, inOneOf: message.head.fields)
+                || (message.hasExtras && finds(pattern, inOneOf: message.trailers))
+        case .none: false
+        }
     }
 
     func finds(_ pattern: Pattern, inOneOf fields: Fields) -> Bool {
+        guard !fields.isEmpty, mayFind(pattern, inOneOf: fields) else { return false }
         var line = ByteBuffer()
         return fields.bytes.withView { bytes in
             fields.entries.contains { entry in
@@ -124,14 +130,42 @@ package final class Matcher {
         }
     }
 
+    /// One search through all the fields costs about as much as one through each.
+    private func mayFind(_ pattern: Pattern, inOneOf fields: Fields) -> Bool {
+        guard pattern.isPlain, pattern.isASCII else { return true }
+        joined.removeAll()
+        fields.bytes.withView { bytes in
+            for entry in fields.entries {
+                joined.append(bytes[entry.name])
+                joined.append(": ")
+                joined.append(bytes[entry.value])
+            }
+        }
+        return find(pattern, in: joined.view) != nil
+    }
+
     /// In the body without its content codings, or in the text that it is shown as.
-    package func finds(_ pattern: Pattern, inBodyOf message: Message?) -> Bool {
-        guard let message, !message.body.isEmpty else { return false }
+    package func finds(_ pattern: Pattern, inBodyOf message: borrowing Message?) -> Bool {
+        switch message {
+        case .some(let message): message.hasExtras && finds(pattern, in: message.body, of: message)
+        case .none: false
+        }
+    }
+
+    private func finds(_ pattern: Pattern, in body: Blob, of message: Message) -> Bool {
+        guard !body.isEmpty else { return false }
         var firstByte: UInt8?
-        let isInBytes = finds(pattern) { take in
-            Content(of: message).read { piece in
-                firstByte = firstByte ?? piece.first
-                return take(piece)
+        let isInBytes: Bool
+        if body.extents.isEmpty, !message.head.namesCoding {
+            let whole = body.tail
+            firstByte = whole.first
+            isInBytes = whole.withView { find(pattern, in: $0) != nil }
+        } else {
+            isInBytes = finds(pattern) { take in
+                Content(of: message).read { piece in
+                    firstByte = firstByte ?? piece.first
+                    return take(piece)
+                }
             }
         }
         return isInBytes || (!isCancelled() && finds(pattern, inTextOf: message, firstByte: firstByte ?? 0))

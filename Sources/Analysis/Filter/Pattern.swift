@@ -5,6 +5,8 @@ import Model
 package final class Pattern: @unchecked Sendable {
     package let text: String
     let isASCII: Bool
+    /// It matches a text wherever that stands, whatever is around it.
+    let isPlain: Bool
     let code: OpaquePointer
     /// The same with a callout before every item: slower, but it can be stopped anywhere. Nil if it cannot backtrack.
     let watchedCode: OpaquePointer?
@@ -14,7 +16,7 @@ package final class Pattern: @unchecked Sendable {
         let isASCII = text.utf8.allSatisfy { $0 < 0x80 }
         var options = isASCII ? 0 : PCRE2_UTF | PCRE2_MATCH_INVALID_UTF
         if ignoresCase { options |= PCRE2_CASELESS }
-        let isPlain = isLiteral || !text.utf8.contains(where: "\\^$.[|()?*+{".utf8.contains)
+        isPlain = isLiteral || !text.utf8.contains(where: "\\^$.[|()?*+{".utf8.contains)
         if isPlain {
             options |= PCRE2_LITERAL
         } else {

@@ -59,7 +59,10 @@ extension Matcher {
 extension Message {
     /// A quick test, since most bodies of a large capture fail it.
     fileprivate var mayReadOtherwise: Bool {
-        (contentFields["content-type"] ?? "").withView { type in
+        let fields = contentFields
+        guard let extent = fields.extent(of: "content-type") else { return false }
+        return fields.bytes.withView { bytes in
+            let type = bytes[extent]
             let hasOtherCharset = type.find(UInt8(ascii: ";")) != nil && !type.from(type.count - 6).matches("=utf-8")
             return hasOtherCharset || type.upTo(10).matches("multipart/") || type.upTo(17).matches("text/event-stream")
                 || type.upTo(33).matches("application/x-www-form-urlencoded")

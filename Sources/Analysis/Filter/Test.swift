@@ -70,14 +70,17 @@ enum Test: Sendable {
     func holds(for exchange: Exchange, on connection: Connection, using matcher: Matcher) -> Bool {
         switch self {
         case .header(let pattern, let sides):
-            return sides.contains { matcher.finds(pattern, inFieldsOf: exchange[$0]) }
+            // The subscript would copy each message.
+            return (sides.contains(.client) && matcher.finds(pattern, inFieldsOf: exchange.request))
+                || (sides.contains(.server) && matcher.finds(pattern, inFieldsOf: exchange.response))
         case .contentType(let pattern, let sides):
             return sides.compactMap { exchange[$0]?.head.fields["content-type"] }
                 .contains { matcher.finds(pattern, in: $0) }
         case .body(let pattern, let sides):
+            if sides.contains(.client), matcher.finds(pattern, inBodyOf: exchange.request) { return true }
+            if sides.contains(.server), matcher.finds(pattern, inBodyOf: exchange.response) { return true }
             return sides.contains {
-                matcher.finds(pattern, inBodyOf: exchange[$0])
-                    || matcher.finds(pattern, inMessagesOf: exchange, from: $0)
+                matcher.finds(pattern, inMessagesOf: exchange, from: $0)
                     || matcher.finds(pattern, inProtobufOf: exchange, from: $0)
             }
         case .address(let pattern, let side):

@@ -10,11 +10,12 @@ final class BackgroundListing: @unchecked Sendable {
         var failure: Failure?
     }
 
-    private static let reportPause = Duration.milliseconds(100)
+    /// In nanoseconds.
+    private static let reportPause = 100_000_000
 
     private let store: Store
-    private let filter: Filter?
-    private let needsDiagnosis: Bool
+    /// The filter needs only the facts of a row.
+    private let isQuick: Bool
     private let showsTunnels: Bool
     private let worker: Worker<Report>
     private let toReveal = Lock<[Int]>([])
@@ -22,19 +23,20 @@ final class BackgroundListing: @unchecked Sendable {
     // These belong to the worker's thread.
     private let ranking: Ranking
     private lazy var matcher = Matcher { [worker] in worker.isCancelled }
+    private let filter: RowJudge?
     private let backlog: Int
     private var seenChanges = 0
     private var isJudged = Pages(blank: false)
     /// Rows in progress change without a word from the store, so each is kept as it was last judged.
     private var openRows: [Int: Row] = [:]
     private var revealed: Set<Int> = []
-    private var lastReport = ContinuousClock.now
+    private var lastReport = monotonicNanoseconds()
     private var hasCaughtUp = false
 
     init(_ store: Store, filter: Filter?, order: Order) {
         self.store = store
-        self.filter = filter
-        needsDiagnosis = filter?.needsDiagnosis == true
+        self.filter = filter.map { RowJudge($0, over: store) }
+        isQuick = (filter?.depth ?? .row) == .row
         showsTunnels = filter?.asksForTunnels == true
         worker = Worker(waking: store.wakeup)
         ranking = Ranking(store, order: order)
@@ -71,22 +73,23 @@ final class BackgroundListing: @unchecked Sendable {
         return worker.isCancelled ? nil : report()
     }
 
-    private func judgeChanges(by filter: borrowing Filter?, _ matcher: Matcher) {
+    private func judgeChanges(by filter: RowJudge?, _ matcher: Matcher) {
         // Reading the clock costs as much as judging a row by its facts.
-        let isQuick = (self.filter?.depth ?? .row) == .row
-        let stride = isQuick ? 4096 : 1
+        let stride = isQuick ? 4096 : 16
         let end = store.changeCount
         while seenChanges < end, !isStopped {
             for entry in store.changes(after: seenChanges) where isQuick || !isStopped {
                 if seenChanges >= backlog || !isJudged[entry.row.id] { judge(entry, by: filter, matcher) }
                 seenChanges += 1
-                let isReportDue = seenChanges.isMultiple(of: stride) && lastReport.duration(to: .now) > Self.reportPause
-                if isReportDue, let report = report() { worker.post(report) }
+                guard seenChanges.isMultiple(of: stride), monotonicNanoseconds() - lastReport > Self.reportPause else {
+                    continue
+                }
+                if let report = report() { worker.post(report) }
             }
         }
     }
 
-    private func judge(_ entry: Entry, by filter: borrowing Filter?, _ matcher: Matcher) {
+    private func judge(_ entry: Entry, by filter: RowJudge?, _ matcher: Matcher) {
         let id = entry.row.id
         isJudged[id] = true
         if entry.row.isOpen {
@@ -97,21 +100,14 @@ final class BackgroundListing: @unchecked Sendable {
         var isWanted = entry.anchor != nil || (!revealed.isEmpty && revealed.contains(id))
         let isFoldedAway = entry.standing == .folded && !showsTunnels && !isWanted
         if entry.standing == .removed || isFoldedAway { return ranking.put(entry, isWanted: false) }
-        switch filter {
-        case .some(let filter):
-            guard !isWanted else { break }
-            isWanted = filter.matches(entry.facts, using: matcher) {
-                needsDiagnosis ? store.diagnosedDetail(id) : store.detail(id)
-            }
-        case .none: isWanted = true
-        }
+        if !isWanted { isWanted = filter?.matches(entry, using: matcher) ?? true }
         ranking.put(entry, isWanted: isWanted)
     }
 
     /// Nil if nothing has changed since the last one.
     private func report() -> Report? {
         let isNews = ranking.commit() || !hasCaughtUp || matcher.failure != nil
-        lastReport = .now
+        lastReport = monotonicNanoseconds()
         guard isNews else { return nil }
         hasCaughtUp = seenChanges >= backlog
         let progress = hasCaughtUp ? nil : Double(seenChanges) / Double(backlog)

@@ -32,9 +32,10 @@ package final class ProtoCatalog: Sendable {
 
     package func use(_ schema: ProtoSchema) { state.withLock { $0.given = schema } }
 
+    package var isEmpty: Bool { state.withLock { $0.given.methods.isEmpty && $0.reflected.isEmpty } }
+
     /// What `side` sends in the call that `request` starts. A gateway may put a prefix before the method's path.
     package func type(sentBy side: Side, in request: Head) -> ProtoType? {
-        let isEmpty = state.withLock { $0.given.methods.isEmpty && $0.reflected.isEmpty }
         guard !isEmpty else { return nil }
         let name = request.pathText.split(separator: "/").suffix(2).joined(separator: "/")
         let authority = request.fields.text(request.authority)

@@ -109,7 +109,7 @@ final class Searching {
 }
 
 extension Matcher {
-    fileprivate func part(holding pattern: Pattern, in detail: Filter.Detail) -> Part? {
+    fileprivate func part(holding pattern: Pattern, in detail: (exchange: Exchange, connection: Connection)) -> Part? {
         let (exchange, connection) = detail
         let url = exchange.url(on: connection)
         if url == nil, exchange.response == nil {

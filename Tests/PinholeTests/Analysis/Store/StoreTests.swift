@@ -1,3 +1,4 @@
+import Filter
 import Model
 import Store
 import Testing
@@ -93,6 +94,8 @@ import Testing
         sent.response?.trailers = Fields([("grpc-status", "0")])
         sent.response?.isComplete = true
         sent.response?.wireSize = 3
+        sent.stream = 7
+        sent.wire = [WirePiece(.padding, from: .server, bodyOffset: 1 << 40, bytes: [0, 255])]
         store.record(sent, on: plain)
         #expect(store.detail(1)?.connection.tls == nil)
         var connection = secure(1)
@@ -121,6 +124,41 @@ import Testing
         }
         store.record(sent, on: plain)
         #expect(store.detail(1)?.exchange.response?.body.bytes() == content)
+    }
+
+    /// A filter reads each row into the last one's room, so nothing of that may stay.
+    @Test(arguments: ["~h tea", "~hs '^x-2: tea'", "~bq tea", "~bs tea", "~websocket", "~b tea | ~dst 443 !~hq tea"])
+    func aFilterJudgesStoredRowsAsItDoesFreshOnes(text: String) throws {
+        var random = SeededRandom(text.count)
+        let filter = try Filter(text)
+        var expected: [Int] = []
+        for id in 1...400 {
+            var row = exchange(id, at: id)
+            func words() -> String {
+                let padding = [0, 0, 0, 9, 700, 40_000].randomElement(using: &random) ?? 0
+                return String(repeating: "-", count: padding)
+                    + (Int.random(in: 0..<4, using: &random) == 0 ? "tea" : "")
+            }
+            for side in Side.allCases {
+                if Bool.random(using: &random) { row[side]?.head.fields = Fields([("x-1", "t"), ("x-2", words())]) }
+                if Bool.random(using: &random) { row[side]?.body = Blob(Array(words().utf8)) }
+                if id.isMultiple(of: 7) { row[side]?.trailers = Fields([("x-3", words())]) }
+            }
+            if id.isMultiple(of: 5) { row.response = nil }
+            if id.isMultiple(of: 11) {
+                let message = StreamMessage(sender: .server, kind: .text, time: row.started)
+                row.append(message, payload: Blob(), spillingTo: nil)
+            }
+            row.isOpen = id.isMultiple(of: 13)
+            let connection = id.isMultiple(of: 3) ? secure(2) : plain
+            store.record(row, on: connection)
+            if filter.matches(row, on: connection, using: Matcher()) { expected.append(id) }
+        }
+        let listing = Listing(store)
+        listing.arrange(filter: filter, order: Order())
+        listing.wait(atMost: .seconds(600))
+        listing.refresh()
+        #expect(listing.ids == expected && (1..<400).contains(expected.count))
     }
 
     @Test func aChainIsStoredOnce() throws {
