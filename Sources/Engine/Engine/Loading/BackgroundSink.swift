@@ -1,4 +1,6 @@
 import Model
+import Packets
+import Pipeline
 
 /// Passes rows to another sink in batches, on a second thread: printing or storing costs nearly as much as decoding.
 ///
@@ -60,6 +62,8 @@ final class BackgroundSink: ExchangeSink {
     /// The worker's, and the one being filled.
     private let batches: [Batch]
     private var submitted = 0
+    /// Of the packets since the latest row.
+    private var quietBytes = 0
     private var batch: Batch
 
     init(_ target: any ExchangeSink) {
@@ -86,6 +90,7 @@ final class BackgroundSink: ExchangeSink {
         row.moveHeads(to: &batch.heads)
         batch.rows.append(row)
         batch.weight += weight
+        quietBytes = 0
         if batch.rows.count == Batch.capacity || batch.weight > 4 << 20 { submit() }
     }
 
@@ -99,6 +104,17 @@ final class BackgroundSink: ExchangeSink {
         batch.rows.removeAll(keepingCapacity: true)
         batch.heads.removeAll()
         batch.weight = 0
+    }
+}
+
+/// For a target that keeps rows in the spool: they go there ahead of a later, large body, which may fill it.
+extension BackgroundSink: LoadObserver {
+    func start(_ pipeline: Pipeline) {}
+
+    func observe(_ record: CaptureRecord) {
+        guard case .packet(let packet) = record else { return }
+        quietBytes += packet.bytes.count
+        if quietBytes >= 64 << 10, !batch.rows.isEmpty { drain() }
     }
 }
 

@@ -10,8 +10,6 @@ final class Feed: RecordConsumer {
     private static var reportInterval: Int { 20 }
     /// The same while nothing is expected to change.
     private static var idleInterval: Int { 250 }
-    /// The same for a stored capture after its first report, since each report makes two threads wait for each other.
-    private static var storedInterval: Int { 100 }
 
     private let loader: Loader
     private let pipeline: Pipeline
@@ -130,7 +128,7 @@ final class Feed: RecordConsumer {
     private var untilPause: Int { interval - Int(lastPause.duration(to: .now) / .milliseconds(1)) }
 
     private func pause() {
-        if !loader.traits.isLive { interval = Self.storedInterval }
+        interval = loader.laterReportInterval ?? Self.reportInterval
         lastPause = .now
         if loader.traits.isLive {
             readKeyLogs(isLast: false)
