@@ -83,7 +83,7 @@ struct Archive: ~Copyable {
         return unread.upTo(length).buffer.reversed().reduce(0) { $0 << 7 | UInt64($1 & 0x7F) }
     }
 
-    /// Transfers a value as it lies in memory. That takes more room than `field`, and a fifth of the time.
+    /// Transfers a value as it lies in memory. That takes more room than `field`, and less time.
     @inline(__always) mutating func raw<Value: BitwiseCopyable>(_ value: inout Value) {
         guard isReading else { return buffer.append(raw: value) }
         guard unread.count >= MemoryLayout<Value>.size else { return }

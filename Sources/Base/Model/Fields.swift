@@ -39,7 +39,8 @@
 
     @inlinable package var isEmpty: Bool { entries.isEmpty }
 
-    var weight: Int { bytes.count + entries.count * MemoryLayout<Entry>.size }
+    /// The memory that it takes. Arrays that are being reused may have far more room than they hold.
+    package var weight: Int { bytes.capacity + entries.capacity * MemoryLayout<Entry>.size }
 
     /// Copies bytes in without making a field of them.
     @inlinable package mutating func store(_ text: ByteView) -> Extent {

@@ -20,6 +20,15 @@ import Testing
         }
     }
 
+    /// Or tiny, unanswered requests could each hold a large head's arrays, unseen by the limit on memory.
+    @Test func aReusedHeadCountsAllItsRoom() {
+        var fields = Fields()
+        _ = String(repeating: "a:\n", count: 600).withView { fields.parse($0) }
+        let large = fields.weight
+        _ = "a:\n".withView { fields.parse($0) }
+        #expect(fields.entries.count == 1 && fields.weight == large)
+    }
+
     @Test func fieldsOfAnyLengthAreLocated() {
         for nameLength in 1...34 {
             for valueLength in 0...34 {
