@@ -69,6 +69,12 @@
     /// The first value with this lower-case name.
     package subscript(name: StaticString) -> String? { extent(of: name).map(text) }
 
+    /// Every value with this name, in any letter case.
+    package func values(named name: String) -> [String] {
+        let wanted = name.lowercased()
+        return pairs.filter { $0.name.lowercased() == wanted }.map(\.value)
+    }
+
     /// The lower-cased items of all the comma-separated values with this lower-case name (RFC 9110, 5.6.1).
     package func list(_ name: StaticString) -> [String] {
         var items: [String] = []

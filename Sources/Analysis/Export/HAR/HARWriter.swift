@@ -89,7 +89,7 @@ package final class HARWriter: RowFormat {
         output.member("url", uri)
         if uri != url, !isTunnel { output.member("_url", url) }
         output.member("queryString", url.withView { Self.fields(in: $0[URLParts($0).query ?? 0..<0]) })
-        output.member("cookies", request.head.fields.values("cookie").flatMap(Self.cookies))
+        output.member("cookies", request.head.fields.values(named: "cookie").flatMap(Self.cookies))
         writeShared(request, to: output)
         if !request.body.isEmpty {
             // A request's body is kept as it was sent, so that it can be sent again.
@@ -115,7 +115,7 @@ package final class HARWriter: RowFormat {
         output.buffer.append(text: ",\"\(name)\":{\"status\":\(response.head.status)")
         output.member("statusText", response.head.reasonText)
         output.member("redirectURL", fields["location"] ?? "")
-        output.member("cookies", fields.values("set-cookie").compactMap { Self.cookies(in: $0).first })
+        output.member("cookies", fields.values(named: "set-cookie").compactMap { Self.cookies(in: $0).first })
         if let error { output.member("_error", error) }
         writeShared(response, to: output)
         let digest = BodyDigest(of: response, checksText: true)
@@ -226,10 +226,6 @@ package final class HARWriter: RowFormat {
             }
         }
     }
-}
-
-extension Fields {
-    fileprivate func values(_ name: String) -> [String] { pairs.filter { $0.name.lowercased() == name }.map(\.value) }
 }
 
 /// Members that follow another in their object.

@@ -141,7 +141,7 @@ package final class HTTP1Decoder: StreamConsumer {
         reader.boundary = nil
         if let problem = parsed.problem { exchange.note(problem) }
         let status = parsed.head.status
-        if (100..<200).contains(status), status != 101 {
+        if parsed.head.isInterim {
             exchange.addInterim(parsed.head)
             reader.state = .head
             return

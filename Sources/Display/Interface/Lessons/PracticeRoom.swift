@@ -6,7 +6,7 @@ import Store
 import Trust
 
 /// The practice server of a lesson, which starts at the first task, and what the student has sent it for each task.
-package final class PracticeRoom {
+final class PracticeRoom {
     private let files: FilesInUse
     private var server: PracticeServer?
     /// By the positions of their steps.
@@ -45,12 +45,11 @@ extension Attempt {
     /// Judges the rows whose responses have ended since the last call.
     mutating func judge(rowsOf store: Store) {
         guard let task = exercise.task, !isSolved else { return }
-        let matcher = Matcher()
         for id in stride(from: 1, through: store.status.rows, by: 1) where !judgedRows.contains(id) {
             guard let (exchange, connection) = store.detail(id) else { continue }
             guard !exchange.isOpen || exchange.response?.isComplete == true else { continue }
             judgedRows.insert(id)
-            let isRight = exchange.response != nil && task.check.matches(exchange, on: connection, using: matcher)
+            let isRight = exchange.response != nil && task.check.matches(exchange, on: connection, using: Matcher())
             judge(isRight: isRight, otherwise: "Not solved yet by request \(id).")
         }
     }

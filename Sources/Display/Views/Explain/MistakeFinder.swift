@@ -21,7 +21,7 @@ struct MistakeFinder {
 
     var mistakes: [WireMistake] {
         // HAR records neither lines nor framing.
-        guard exchange.wire != nil || connection?.client != nil else { return [] }
+        guard exchange.framing != nil || connection?.client != nil else { return [] }
         guard let message = exchange[side] else { return inStrayBytes }
         let head = message.head
         let hasHost = side == .client && head.version.isText && exchange.hasWholeHead(from: side)
@@ -45,7 +45,7 @@ struct MistakeFinder {
 
     /// Only a row that has its wire has its head as it was sent.
     private func inLines(of head: Head) -> [WireMistake] {
-        guard exchange.wire != nil, head.version.isText else { return [] }
+        guard exchange.framing != nil, head.version.isText else { return [] }
         var mistakes = head.fields.bytes.withView { WireMistake.inLines(ofHead: $0, from: side) }
         for piece in pieces {
             switch piece.kind {

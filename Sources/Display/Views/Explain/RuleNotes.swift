@@ -45,13 +45,9 @@ package struct RuleNotes {
         isFromWire ? exchange.hasWholeHead(from: side) : !head.fields.isEmpty
     }
 
-    private func values(_ name: String) -> [String] {
-        head.fields.pairs.filter { $0.name.lowercased() == name }.map(\.value)
-    }
-
     private var required: [Note] {
         func needs(_ name: String, _ consequence: String, _ section: String) -> [Note] {
-            guard isHeadWhole, values(name.lowercased()).isEmpty else { return [] }
+            guard isHeadWhole, head.fields.values(named: name).isEmpty else { return [] }
             return [Note("\(head.status) without \(name): \(consequence)", "RFC 9110, \(section)", term: name)]
         }
         switch head.status {
@@ -98,7 +94,7 @@ package struct RuleNotes {
         var notes: [Note] = []
         let hops = [("Authorization", isLocal), ("Proxy-Authorization", connection.server?.address.isLoopback == true)]
         for (name, isLocal) in hops where isCleartext && !isLocal {
-            let scheme = values(name.lowercased()).first?.prefix { $0 != " " } ?? ""
+            let scheme = head.fields.values(named: name).first?.prefix { $0 != " " } ?? ""
             if let reference = ["basic": "RFC 7617, 4", "bearer": "RFC 6750, 5.3"][scheme.lowercased()] {
                 let text = "\(scheme) credentials over cleartext: anyone on the path can read and reuse them"
                 notes.append(Note(text, reference, term: name))
@@ -123,7 +119,7 @@ package struct RuleNotes {
 
     private var cookies: [Note] {
         guard !(isCleartext && isLocal) else { return [] }
-        let names = values("set-cookie").compactMap { value -> Substring? in
+        let names = head.fields.values(named: "set-cookie").compactMap { value -> Substring? in
             let attributes = HeaderNotes.pairs(inCookie: value).dropFirst()
             let isDeleted = HeaderNotes(captured: exchange.started).deletes(cookie: value)
             let isSecure = attributes.contains { $0.name.lowercased() == "secure" }

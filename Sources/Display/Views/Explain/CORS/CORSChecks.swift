@@ -113,12 +113,6 @@ extension Head {
     }
 }
 
-extension Fields {
-    fileprivate func values(named name: String) -> [String] {
-        pairs.filter { $0.name.lowercased() == name.lowercased() }.map(\.value)
-    }
-}
-
 extension String {
     /// RFC 9110, 5.6.2.
     var isToken: Bool { !isEmpty && utf8.allSatisfy(\.isToken) }

@@ -23,9 +23,9 @@ package struct CORSVerdict {
     /// Nil unless both heads were seen whole.
     package init?(_ exchange: Exchange, on connection: Connection) {
         guard let request = exchange.request?.head, let response = exchange.response else { return nil }
-        let isWhole = response.isComplete || response.wireSize > 0 || exchange.problems.isEmpty
+        guard exchange.hasWholeHead(from: .server) else { return nil }
+        guard !response.head.fields.isEmpty || connection.client != nil else { return nil }
         // A 407 is the proxy's, and the page never sees it.
-        guard isWhole, !response.head.fields.isEmpty || connection.client != nil else { return nil }
         guard response.head.status != 0, response.head.status != 407 else { return nil }
         let server = exchange.url(on: connection).flatMap { AbsoluteURL($0) }?.origin
         if let exemption = Self.exemption(of: request, to: server) {
@@ -116,8 +116,7 @@ package struct CORSVerdict {
 
     /// A 304 only updates the headers of the stored response, which is the one that is checked.
     private mutating func deferToStoredResponse(_ response: Head) {
-        guard let header, !response.fields.pairs.contains(where: { $0.name.lowercased() == header.lowercased() })
-        else { return }
+        guard let header, response.fields.values(named: header).isEmpty else { return }
         outcome = .undecided
         summary = "the stored response decides, because this 304 does not repeat \(header)"
         details = []
