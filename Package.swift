@@ -89,6 +89,8 @@ let uncheckedTargets = [
     "Crypto", "Model", "Packets", "Capture", "TLS", "HTTP", "Pipeline", "Filter", "Store", "Export", "Rules", "Relay",
     "Engine",
 ]
+/// Their small functions run for every packet, and a call across targets costs more than their work.
+let inlinedTargets = ["Bytes", "Platform", "Crypto", "Model", "Packets", "Capture"]
 /// Set for the fuzzer, and to measure what the checks cost.
 let keepsAllChecks = Context.environment["PINHOLE_CHECKED"] != nil
 
@@ -123,6 +125,9 @@ let ncursesLibraries = try ncursesFlags("--libs-only-L", "--libs-only-l")
     var settings: [SwiftSetting] = [.enableUpcomingFeature("MemberImportVisibility")]
     if uncheckedTargets.contains(target.name), !keepsAllChecks {
         settings.append(.unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release)))
+    }
+    if inlinedTargets.contains(target.name) {
+        settings.append(.unsafeFlags(["-cross-module-optimization"], .when(configuration: .release)))
     }
     if reached.contains("CNcurses") {
         settings.append(.unsafeFlags(ncursesHeaders))

@@ -8,8 +8,8 @@ struct Archive: ~Copyable {
     let isReading: Bool
     /// Bodies are read as empty ones.
     let skipsBodies: Bool
-    private var buffer = ByteBuffer()
-    private var unread = ByteView.empty
+    var buffer = ByteBuffer()
+    var unread = ByteView.empty
     /// Where `share` has put things, by their hash. `Hasher` is keyed at random, so traffic cannot aim at a collision.
     private var shared: [Int: Range<Int>] = [:]
 
@@ -85,19 +85,13 @@ struct Archive: ~Copyable {
 
     /// Transfers a value as it lies in memory. That takes more room than `field`, and less time.
     @inline(__always) mutating func raw<Value: BitwiseCopyable>(_ value: inout Value) {
-        guard isReading else { return buffer.append(raw: value) }
-        guard unread.count >= MemoryLayout<Value>.size else { return }
-        value = UnsafeRawPointer(unread.base).loadUnaligned(as: Value.self)
-        unread = ByteView(unread.base + MemoryLayout<Value>.size, count: unread.count &- MemoryLayout<Value>.size)
+        if isReading { unread.takeRaw(into: &value) } else { buffer.append(raw: value) }
     }
 
     /// Transfers the elements as they lie in memory.
     mutating func bytes<Element: BitwiseCopyable>(_ value: inout [Element]) {
         if isReading { unread.takeCounted(into: &value) } else { buffer.append(counted: value) }
     }
-
-    /// Passes over what `bytes` would read.
-    mutating func skipBytes() { unread = unread.from(4 + Int(unread.load(0, as: UInt32.self))) }
 
     /// Transfers whether the fields that most values lack are there, and returns that.
     @inline(__always) mutating func has(_ isPresent: @autoclosure () -> Bool) -> Bool {

@@ -1,4 +1,4 @@
-// The fields of the model that the spool keeps. A new property needs one line here.
+// The fields of the model that the spool keeps. A new property needs one line here, unless Packing.swift has it.
 
 import Model
 
@@ -6,18 +6,15 @@ extension Exchange: Archived {
     static var blank: Self { Exchange(id: 0, started: .blank) }
 
     mutating func transfer(_ archive: inout Archive) {
-        archive.raw(&id)
-        archive.field(&started)
-        archive.field(&ended)
-        archive.field(&request)
-        archive.field(&response)
-        archive.field(&framing)
-        archive.raw(&stream)
+        if archive.isReading {
+            unpack(from: &archive.unread, skippingBodies: archive.skipsBodies)
+        } else {
+            pack(into: &archive.buffer)
+        }
+        guard archive.has(!isPlain) else { return }
+        request?.transferUnpacked(&archive)
+        response?.transferUnpacked(&archive)
         archive.field(&problems)
-        archive.field(&isOpen)
-        archive.field(&openedConnection)
-        archive.field(&callKind)
-        if archive.isReading { dropExtras() }
         guard archive.has(hasExtras) else { return }
         archive.field(&interim)
         archive.field(&messages)
@@ -61,21 +58,19 @@ extension Message: Archived {
     static var blank: Self { Message(head: .blank, started: .blank) }
 
     mutating func transfer(_ archive: inout Archive) {
-        archive.field(&head)
-        archive.raw(&wireSize)
-        archive.field(&isDecoded)
-        archive.field(&isTranscoded)
-        archive.field(&isComplete)
-        archive.field(&started)
-        archive.field(&ended)
-        if archive.isReading { dropExtras() }
-        if archive.has(hasExtras) {
-            // Changing it in place would copy all that lies beside it.
-            var body = archive.isReading ? Blob() : body
-            archive.field(&body)
-            if archive.isReading, !archive.skipsBodies { self.body = body }
+        if archive.isReading {
+            unpack(from: &archive.unread, skippingBody: archive.skipsBodies)
+        } else {
+            pack(into: &archive.buffer)
         }
-        guard archive.has(hasMoreThanBody) else { return }
+        transferUnpacked(&archive)
+    }
+
+    fileprivate mutating func transferUnpacked(_ archive: inout Archive) {
+        guard archive.has(!isPlain) else { return }
+        var body = body
+        archive.field(&body)
+        if archive.isReading, !archive.skipsBodies { self.body = body }
         archive.field(&trailers)
         archive.field(&dictionary)
         archive.field(&arrivals)
@@ -110,12 +105,6 @@ extension StreamMessage.Kind: Archived {
     static var blank: Self { .text }
 }
 
-extension Framing: Archived {
-    static var blank: Self { Self() }
-
-    mutating func transfer(_ archive: inout Archive) { archive.bytes(&packed) }
-}
-
 extension Arrival: Archived {
     static var blank: Self { Self(size: 0, time: .blank) }
 
@@ -126,17 +115,10 @@ extension Arrival: Archived {
 }
 
 extension Head: Archived {
-    static var blank: Self { Head(version: .blank) }
+    static var blank: Self { Head(version: .http11) }
 
     mutating func transfer(_ archive: inout Archive) {
-        archive.field(&version)
-        archive.field(&fields)
-        archive.raw(&method)
-        archive.raw(&target)
-        archive.raw(&authority)
-        archive.raw(&scheme)
-        archive.raw(&status)
-        archive.raw(&reason)
+        if archive.isReading { unpack(from: &archive.unread) } else { pack(into: &archive.buffer) }
     }
 }
 
@@ -360,7 +342,7 @@ extension Blob: Archived {
         var tail = tail
         var isCut = isCut
         archive.field(&extents)
-        if archive.skipsBodies { archive.skipBytes() } else { archive.bytes(&tail) }
+        if archive.skipsBodies { _ = archive.unread.takeCounted() } else { archive.bytes(&tail) }
         archive.field(&isCut)
         if archive.isReading {
             self = Blob(
@@ -376,10 +358,6 @@ extension Blob: Archived {
         }
         self = Blob(spool: spool, extents: copy.extents, tail: copy.tail, isCut: isCut || copy.isCut)
     }
-}
-
-extension HTTPVersion: Archived {
-    static var blank: Self { .http11 }
 }
 
 extension Side: Archived {

@@ -14,7 +14,3 @@ extension CallOutcome: Archived {
 extension CallStatus: Archived {
     static var blank: Self { .ok }
 }
-
-extension CallKind: Archived {
-    static var blank: Self { .framed }
-}

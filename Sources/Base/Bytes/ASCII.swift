@@ -63,3 +63,16 @@ extension BinaryInteger {
         return String(repeating: "0", count: Swift.max(0, width - digits.utf8.count)) + digits
     }
 }
+
+extension UInt64 {
+    /// `asciiLowercased` for eight bytes at once.
+    @inlinable @inline(__always) var asciiLowercasedBytes: UInt64 {
+        let ones: UInt64 = 0x0101_0101_0101_0101
+        let lowBits = self & (ones &* 0x7F)
+        // Each sum sets the top bit of the bytes that have reached the letter.
+        let fromA = lowBits &+ ones &* (0x80 - 0x41)
+        let pastZ = lowBits &+ ones &* (0x80 - 0x5B)
+        let capitals = fromA & ~pastZ & ~self & (ones &* 0x80)
+        return self | capitals &>> 2
+    }
+}

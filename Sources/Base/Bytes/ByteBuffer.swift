@@ -46,6 +46,14 @@ import CSystem
         end &+= MemoryLayout<T>.size
     }
 
+    /// Puts bytes in the place of consumed ones. False, and nothing changes, if those were too few.
+    package mutating func prepend(_ bytes: ByteView) -> Bool {
+        guard let storage, bytes.count <= start else { return false }
+        start -= bytes.count
+        memcpy(storage + start, bytes.base, bytes.count)
+        return true
+    }
+
     /// Overwrites an integer that was appended before its value was known.
     package mutating func replace(at offset: Int, with value: Int) {
         precondition(offset >= 0 && offset + MemoryLayout<Int>.size <= count)
@@ -93,7 +101,11 @@ import CSystem
 
     /// Frees the memory of an empty buffer, unless it is so little that allocating it again would cost more.
     @inlinable package mutating func releaseIfIdle() {
-        if isEmpty, capacity > 4096 { release() }
+        if isEmpty { release(ifLargerThan: 4096) }
+    }
+
+    @inlinable package mutating func release(ifLargerThan size: Int) {
+        if capacity > size { release() }
     }
 
     @usableFromInline @inline(never) mutating func makeRoom(_ extra: Int) {

@@ -57,6 +57,11 @@ import CSystem
         ByteView(base, count: Swift.min(Swift.max(length, 0), count))
     }
 
+    /// Has the processor start to bring the bytes into its cache.
+    @inlinable package func prefetch() {
+        for offset in stride(from: 0, to: count, by: 64) { ph_prefetch(base + offset) }
+    }
+
     /// An integer in this machine's byte order.
     @inlinable package func load<T: FixedWidthInteger & BitwiseCopyable>(_ offset: Int, as type: T.Type = T.self) -> T {
         guard offset >= 0, offset <= count &- MemoryLayout<T>.size else { return 0 }
@@ -95,7 +100,14 @@ import CSystem
     /// Compares without regard to ASCII case. The literal must be in lower case.
     @inlinable @inline(__always) package func matches(_ lowercase: StaticString) -> Bool {
         guard count == lowercase.utf8CodeUnitCount else { return false }
-        for index in 0..<count where base[index].asciiLowercased != lowercase.utf8Start[index] { return false }
+        let wanted = ByteView(lowercase)
+        guard wanted.count >= 8 else {
+            return wanted.indices.allSatisfy { base[$0].asciiLowercased == wanted.base[$0] }
+        }
+        for step in 0..<(wanted.count &+ 7) / 8 {
+            let offset = Swift.min(step &* 8, wanted.count &- 8)
+            if load(offset, as: UInt64.self).asciiLowercasedBytes != wanted.load(offset) { return false }
+        }
         return true
     }
 

@@ -1,5 +1,5 @@
-// An array as its count and then its elements as they lie in memory, to be read back within one run of the program.
-// The elements are copied as bytes, since their place in the buffer is not aligned for them.
+// Values as they lie in memory, to be read back within one run of the program. An array is its count and then its
+// elements, which are copied as bytes, since their place in the buffer is not aligned for them.
 
 import CSystem
 
@@ -15,10 +15,21 @@ extension ByteBuffer {
 }
 
 extension ByteView {
+    /// Reads what `append(raw:)` wrote. Past the end, it changes nothing.
+    @inlinable @inline(__always) package mutating func takeRaw<Value: BitwiseCopyable>(into value: inout Value) {
+        guard count >= MemoryLayout<Value>.size else { return }
+        value = UnsafeRawPointer(base).loadUnaligned(as: Value.self)
+        self = ByteView(base + MemoryLayout<Value>.size, count: count &- MemoryLayout<Value>.size)
+    }
+
     @inlinable package mutating func takeCounted<Element: BitwiseCopyable>(into array: inout [Element]) {
-        let bytes = slice(4, Int(load(0, as: UInt32.self)) * MemoryLayout<Element>.stride)
+        takeCounted(stride: MemoryLayout<Element>.stride).copyElements(into: &array)
+    }
+
+    @inlinable package mutating func takeCounted(stride: Int = 1) -> ByteView {
+        let bytes = slice(4, Int(load(0, as: UInt32.self)) * stride)
         self = from(4 + bytes.count)
-        bytes.copyElements(into: &array)
+        return bytes
     }
 
     /// Replaces the elements of `array`, in its own storage if that is not shared and has the room.

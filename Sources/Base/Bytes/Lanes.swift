@@ -1,29 +1,24 @@
-// Sixteen bytes at a step, without a call. Header lines are so short that calling `memchr` costs more than its search.
-// A vector is compared only with a vector: the standard library compares it with a scalar one lane at a time.
+// 32 bytes at a step, without a call. Header lines are so short that calling `memchr` costs more than its search.
+
+import CSystem
 
 extension ByteView {
-    /// Nil unless all of them are there.
-    @inlinable @inline(__always) package func sixteen(at offset: Int) -> SIMD16<UInt8>? {
-        guard offset >= 0, offset <= count &- 16 else { return nil }
-        return UnsafeRawPointer(base).loadUnaligned(fromByteOffset: offset, as: SIMD16<UInt8>.self)
+    /// A bit for each of the 32 bytes from `offset` on that is `byte`. Zero unless all of them are there.
+    @inlinable @inline(__always) package func places(of byte: UInt8, at offset: Int) -> UInt32 {
+        offset >= 0 && offset <= count &- 32 ? ph_places_of(byte, base + offset) : 0
     }
 
     /// As `find`, for a byte that is expected within a few dozen.
     @inlinable @inline(__always) package func findNear(_ byte: UInt8, from offset: Int) -> Int? {
-        var start = offset
-        while let lanes = sixteen(at: start) {
-            if let lane = (lanes .== SIMD16<UInt8>(repeating: byte)).firstLane { return start &+ lane }
-            start &+= 16
+        guard count >= 32, offset >= 0 else { return find(byte, from: offset) }
+        var place = offset
+        while place < count {
+            // The last step overlaps the one before.
+            let start = Swift.min(place, count &- 32)
+            let found = ph_places_of(byte, base + start) &>> (place &- start)
+            if found != 0 { return place &+ found.trailingZeroBitCount }
+            place = start &+ 32
         }
-        while start < count, self[start] != byte { start &+= 1 }
-        return start < count ? start : nil
-    }
-}
-
-extension SIMDMask<SIMD16<Int8>> {
-    @inlinable @inline(__always) package var firstLane: Int? {
-        let halves = unsafeBitCast(self, to: SIMD2<UInt64>.self)
-        if halves.x != 0 { return UInt64(littleEndian: halves.x).trailingZeroBitCount &>> 3 }
-        return halves.y == 0 ? nil : 8 &+ UInt64(littleEndian: halves.y).trailingZeroBitCount &>> 3
+        return nil
     }
 }

@@ -16,6 +16,8 @@
 
     @inlinable @discardableResult package mutating func popFirst() -> Element? {
         guard !isEmpty else { return nil }
+        // Most hold one element at a time.
+        if slots.count == 1 { return slots.removeLast() }
         let element = slots[head].take()
         head += 1
         if head >= count {

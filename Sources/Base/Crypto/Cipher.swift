@@ -4,6 +4,7 @@ import Platform
 /// A symmetric cipher, by its OpenSSL name, such as `AES-128-GCM`.
 package struct CipherAlgorithm: @unchecked Sendable {
     let pointer: OpaquePointer
+    let functions: ph_cipher
 
     /// Fetching is slow and the result is never freed: do it once for each name.
     package init?(name: String) {
@@ -12,6 +13,10 @@ package struct CipherAlgorithm: @unchecked Sendable {
             return nil
         }
         pointer = fetched
+        functions = ph_cipher_functions(fetched)
+        guard functions.make != nil, functions.begin != nil, functions.update != nil, functions.finish != nil else {
+            return nil
+        }
     }
 
     package var keySize: Int { Int(EVP_CIPHER_get_key_length(pointer)) }
@@ -20,22 +25,21 @@ package struct CipherAlgorithm: @unchecked Sendable {
 
 /// Authenticated decryption with one key and twelve-byte nonces.
 package final class AEAD {
-    private let context = EVP_CIPHER_CTX_new()
+    private var functions: ph_cipher
+    private let context: UnsafeMutableRawPointer?
     private let isCCM: Bool
     package let tagSize: Int
 
     package init(_ algorithm: CipherAlgorithm, key: [UInt8], tagSize: Int) {
         self.tagSize = tagSize
+        functions = algorithm.functions
+        context = functions.make(functions.provider)
         isCCM = EVP_CIPHER_get_mode(algorithm.pointer) == EVP_CIPH_CCM_MODE
-        if isCCM {
-            EVP_DecryptInit_ex(context, algorithm.pointer, nil, nil, nil)
-            EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_IVLEN, 12, nil)
-            EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, Int32(tagSize), nil)
-        }
-        EVP_DecryptInit_ex(context, isCCM ? nil : algorithm.pointer, nil, key, nil)
+        if isCCM { ph_set_aead_sizes(&functions, context, 12, tagSize) }
+        _ = functions.begin(context, key, key.count, nil, 0, nil)
     }
 
-    deinit { EVP_CIPHER_CTX_free(context) }
+    deinit { functions.release?(context) }
 
     /// Writes the plaintext, which is `tagSize` shorter than `sealed`, to `output`. Nil if the tag is wrong.
     package func open(
@@ -43,12 +47,12 @@ package final class AEAD {
     ) -> ByteView? {
         let size = sealed.count - tagSize
         guard size >= 0, size < 1 << 24 else { return nil }
-        var written: Int32 = 0
-        nonce.withView { ph_begin_opening(context, $0.base, sealed.base + size, tagSize) }
-        if isCCM { EVP_DecryptUpdate(context, nil, &written, nil, Int32(size)) }
-        EVP_DecryptUpdate(context, nil, &written, associated.base, Int32(associated.count))
-        guard EVP_DecryptUpdate(context, output, &written, sealed.base, Int32(size)) == 1,
-            isCCM || EVP_DecryptFinal_ex(context, output + size, &written) == 1
+        var written = 0
+        nonce.withView { ph_begin_opening(&functions, context, $0.base, sealed.base + size, tagSize) }
+        if isCCM { _ = functions.update(context, nil, &written, size, nil, size) }
+        _ = functions.update(context, nil, &written, associated.count, associated.base, associated.count)
+        guard functions.update(context, output, &written, size, sealed.base, size) == 1,
+            isCCM || functions.finish(context, output + size, &written, 0) == 1
         else {
             ERR_clear_error()
             return nil
@@ -61,9 +65,9 @@ package final class AEAD {
         guard !isCCM else { return [] }
         let zeros = [UInt8](repeating: 0, count: count)
         var stream = zeros
-        var written: Int32 = 0
-        nonce.withView { _ = EVP_DecryptInit_ex(context, nil, nil, nil, $0.base) }
-        EVP_DecryptUpdate(context, &stream, &written, zeros, Int32(count))
+        var written = 0
+        nonce.withView { _ = functions.begin(context, nil, 0, $0.base, $0.count, nil) }
+        _ = functions.update(context, &stream, &written, count, zeros, count)
         return stream
     }
 }

@@ -4,21 +4,24 @@ import Platform
 @usableFromInline package enum HashFunction: UInt8, Sendable {
     case md5, sha1, sha256, sha384
 
-    package var size: Int { Int(EVP_MD_get_size(algorithm)) }
-
-    /// Fetched once: OpenSSL 3 would otherwise search its providers on every use.
-    var algorithm: OpaquePointer? {
+    package var size: Int {
         switch self {
-        case .md5: Self.fetched[0]
-        case .sha1: Self.fetched[1]
-        case .sha256: Self.fetched[2]
-        case .sha384: Self.fetched[3]
+        case .md5: 16
+        case .sha1: 20
+        case .sha256: 32
+        case .sha384: 48
         }
     }
 
+    var blockSize: Int { self == .sha384 ? 128 : 64 }
+    var algorithm: OpaquePointer? { Self.fetched[Int(rawValue)] }
+    fileprivate var functions: ph_digest { Self.provided[Int(rawValue)] }
+
+    /// Fetched once: OpenSSL 3 would otherwise search its providers on every use.
     nonisolated(unsafe) private static let fetched = ["MD5", "SHA1", "SHA256", "SHA384"].map {
         (name: String) in EVP_MD_fetch(nil, name, nil)
     }
+    nonisolated(unsafe) private static let provided = fetched.map(ph_digest_functions)
 
     package func hash(_ bytes: [UInt8]) -> [UInt8] {
         let digest = Digest(self)
@@ -29,22 +32,30 @@ import Platform
 
 /// A hash computed piece by piece. `finish` readies it for the next input.
 package final class Digest {
-    private let context = EVP_MD_CTX_new()
-    private let function: HashFunction
+    private let functions: ph_digest
+    private let context: UnsafeMutableRawPointer?
+    private let size: Int
 
     package init(_ function: HashFunction) {
-        self.function = function
-        EVP_DigestInit_ex(context, function.algorithm, nil)
+        functions = function.functions
+        size = function.size
+        context = functions.make?(functions.provider)
+        _ = functions.begin?(context, nil)
     }
 
-    deinit { EVP_MD_CTX_free(context) }
+    deinit { functions.release?(context) }
 
-    package func update(_ bytes: ByteView) { EVP_DigestUpdate(context, bytes.base, bytes.count) }
+    package func update(_ bytes: ByteView) { _ = functions.update?(context, bytes.base, bytes.count) }
 
     package func finish() -> [UInt8] {
-        var hash = [UInt8](repeating: 0, count: max(function.size, 0))
-        EVP_DigestFinal_ex(context, &hash, nil)
-        EVP_DigestInit_ex(context, function.algorithm, nil)
+        var hash = [UInt8](repeating: 0, count: size)
+        finish(into: &hash)
         return hash
+    }
+
+    func finish(into hash: UnsafeMutablePointer<UInt8>) {
+        var written = 0
+        _ = functions.finish?(context, hash, &written, size)
+        _ = functions.begin?(context, nil)
     }
 }

@@ -44,6 +44,14 @@ package struct Blob: Sendable {
     /// Where the bytes before `tail` are in the spool.
     package var extents: [Range<Int>] { spooled.isEmpty ? [] : spooled.map(\.inSpool) }
 
+    /// `tail` is all of it.
+    var isInMemory: Bool { spooled.isEmpty && !isCut }
+
+    mutating func replaceTail(with bytes: ByteView) {
+        count += bytes.count - tail.count
+        bytes.copyElements(into: &tail)
+    }
+
     /// Without a spool everything stays in memory.
     package mutating func append(_ bytes: ByteView, spillingTo spool: Spool?) {
         guard !isCut else { return }

@@ -28,7 +28,7 @@
     package var openedConnection = false
     /// Nil for ordinary traffic.
     package var callKind: CallKind?
-    /// About how much memory it takes, for those who queue rows. It is not stored.
+    /// About how much memory it takes, for those who queue rows.
     package var weight = 0
 
     @usableFromInline package init(id: Int, started: Timestamp) {
@@ -39,7 +39,7 @@
 
     /// False only if all that most exchanges lack is absent or empty.
     package var hasExtras: Bool { extras.box != nil }
-    package mutating func dropExtras() { extras = Indirect() }
+    mutating func dropExtras() { extras = Indirect() }
 
     /// The 1xx responses before the final one.
     package var interim: [Head] {

@@ -1,4 +1,4 @@
-@usableFromInline package enum HTTPVersion: UInt8, Sendable {
+@usableFromInline package enum HTTPVersion: UInt8, BitwiseCopyable, Sendable {
     case http09, http10, http11, http2, http3
 
     @inlinable package var literal: StaticString {
@@ -31,6 +31,9 @@
     package var reason = Fields.Extent()
 
     @inlinable package init(version: HTTPVersion) { self.version = version }
+
+    /// Those that a client follows to their `Location` (Fetch, 2.2.3).
+    package static let redirectStatuses: Set = [301, 302, 303, 307, 308]
 
     package var methodText: String { fields.text(method) }
     package var targetText: String { fields.text(target) }
@@ -114,12 +117,21 @@
 
     /// False only if it has no body, and nothing more than one.
     package var hasExtras: Bool { extras.box != nil }
-    package mutating func dropExtras() { extras = Indirect() }
 
-    package var hasMoreThanBody: Bool {
-        guard let box = extras.box else { return false }
-        return !box.value.trailers.isEmpty || !box.value.arrivals.isEmpty || !box.value.holes.isEmpty
-            || box.value.dictionary != nil
+    /// It has nothing beyond its head but a body in memory.
+    package var isPlain: Bool {
+        guard let box = extras.box else { return true }
+        return box.value.body.isInMemory && box.value.trailers.isEmpty && box.value.arrivals.isEmpty
+            && box.value.holes.isEmpty && box.value.dictionary == nil
+    }
+
+    /// Empty unless it is plain.
+    var plainBody: [UInt8] { isPlain ? extras.box?.value.body.tail ?? [] : [] }
+
+    /// The new body takes the old one's room.
+    mutating func makePlain(withBody bytes: ByteView) {
+        if hasExtras, bytes.isEmpty || !isPlain { extras = Indirect() }
+        if !bytes.isEmpty { extras.own(Extras()).value.body.replaceTail(with: bytes) }
     }
 
     package var trailers: Fields {

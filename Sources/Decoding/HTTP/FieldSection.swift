@@ -10,35 +10,34 @@ struct FieldCollector: ~Copyable {
     private(set) var isOverLimit = false
 
     @inline(__always) var openField: ByteView { text.view.from(closedCount) }
+    var openCount: Int { text.count &- closedCount }
 
     @inline(__always) mutating func closeField(nameCount: Int, keeping isWanted: Bool = true) {
         // Each field counts 32 bytes more than its text (RFC 9113, 6.5.2).
         if text.count &+ 32 &* fieldCount > Limits.headerSection { isOverLimit = true }
         guard isWanted, !isOverLimit else { return text.truncate(to: closedCount) }
-        let valueStart = closedCount + nameCount
+        let valueStart = closedCount &+ nameCount
         entries.append(
             raw: Fields.Entry(
                 name: Fields.Extent(closedCount, count: nameCount),
-                value: Fields.Extent(valueStart, count: text.count - valueStart)))
+                value: Fields.Extent(valueStart, count: text.count &- valueStart)))
         closedCount = text.count
         fieldCount &+= 1
     }
 
     /// Leaves it ready for the next block.
-    mutating func takeSection(of version: HTTPVersion, problem: Problem?, reusing spares: SpareFields? = nil)
-        -> FieldSection
-    {
-        var section = FieldSection(head: Head(version: version), problem: problem)
+    @inline(__always) mutating func takeSection(
+        of version: HTTPVersion, problem: Problem?, reusing spares: SpareFields? = nil
+    ) -> FieldSection {
+        var fields = Fields()
+        spares?.lend(to: &fields)
+        text.view.upTo(closedCount).copyElements(into: &fields.bytes)
+        entries.view.copyElements(into: &fields.entries)
+        var head = Head(version: version)
         let names = text.view
-        for index in 0..<fieldCount {
-            let entry = UnsafeRawPointer(entries.view.base).loadUnaligned(
-                fromByteOffset: index &* MemoryLayout<Fields.Entry>.size, as: Fields.Entry.self)
-            section.head.readPseudoHeader(entry, in: names)
-        }
-        spares?.lend(to: &section.head.fields)
-        text.view.upTo(closedCount).copyElements(into: &section.head.fields.bytes)
-        entries.view.copyElements(into: &section.head.fields.entries)
-        if isOverLimit { section.problem = FieldSection.overLimit }
+        for entry in fields.entries { head.readPseudoHeader(entry, in: names) }
+        head.fields = fields
+        let section = FieldSection(head: head, problem: isOverLimit ? FieldSection.overLimit : problem)
         // An idle connection should not hold on to the room of its largest block.
         if closedCount > 4096 || isOverLimit || problem != nil { self = FieldCollector() }
         text.removeAll()
@@ -58,8 +57,12 @@ struct FieldSection {
 }
 
 extension Head {
+    /// A bit for the length of each name that is looked for below.
+    private static var controlNameLengths: UInt32 { 1 << 4 | 1 << 5 | 1 << 7 | 1 << 10 }
+
     /// RFC 9113, 8.3.
     @inline(__always) fileprivate mutating func readPseudoHeader(_ entry: Fields.Entry, in text: ByteView) {
+        guard Self.controlNameLengths >> entry.name.count & 1 == 1 else { return }
         let name = text[entry.name]
         guard name[0] == UInt8(ascii: ":") else {
             if authority.isEmpty, name.matches("host") { authority = entry.value }

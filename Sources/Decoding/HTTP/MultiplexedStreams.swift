@@ -13,10 +13,8 @@ final class MultiplexedStreams: Lingering {
     private let conversation: Conversation
     private let version: HTTPVersion
     private let upgrade: UpgradeHandler
-    private var streams: [Int: OpenExchange] = [:]
+    private var streams = StreamTable()
     private var tunnels: [Int: Tunnel] = [:]
-    /// Frames come in runs for one stream, which saves most of the hashing.
-    private var latest: (id: Int, exchange: OpenExchange?) = (0, nil)
     /// Frames that were in flight when a stream was reset must not open it again.
     private var recentlyReset: Set<Int> = []
     private var resetOrder = Queue<Int>()
@@ -33,10 +31,7 @@ final class MultiplexedStreams: Lingering {
         self.upgrade = upgrade
     }
 
-    func exchange(on id: Int) -> OpenExchange? {
-        if latest.id != id { latest = (id, streams[id]) }
-        return latest.exchange
-    }
+    func exchange(on id: Int) -> OpenExchange? { streams[id] }
 
     var keepsWire: Bool { conversation.recorder.options.keepsWire }
 
@@ -170,7 +165,7 @@ final class MultiplexedStreams: Lingering {
 
     func finish(_ end: StreamEnd) {
         closeDraining()
-        for id in streams.keys.sorted() { remove(id, end) }
+        for id in streams.map(\.id) { remove(id, end) }
     }
 
     /// More than peers allow to be open at once.
@@ -208,7 +203,7 @@ final class MultiplexedStreams: Lingering {
         let limit = conversation.openExchangeLimit
         if streams.count >= limit { closeDraining() }
         if streams.count >= limit {
-            for old in streams.keys.sorted().dropLast(limit / 2) {
+            for old in streams.map(\.id).dropLast(limit / 2) {
                 streams[old]?.note(Problem(.limit, "more than \(limit) streams were open"))
                 remove(old, .captureEnded)
             }
@@ -223,8 +218,7 @@ final class MultiplexedStreams: Lingering {
             opening = []
         }
         if side == .server { exchange.endWithoutRequest() }
-        streams[id] = exchange
-        latest = (id, exchange)
+        streams.insert(exchange, on: id)
         return exchange
     }
 
@@ -247,8 +241,7 @@ final class MultiplexedStreams: Lingering {
     }
 
     private func remove(_ id: Int, _ end: StreamEnd) {
-        guard let exchange = streams.removeValue(forKey: id) else { return }
-        if latest.id == id { latest.exchange = nil }
+        guard let exchange = streams.remove(id) else { return }
         if !tunnels.isEmpty { tunnels.removeValue(forKey: id)?.decoder?.finish(end) }
         if !exchange.hasEnded.client || !exchange.hasEnded.server { exchange.abandon(end) }
     }

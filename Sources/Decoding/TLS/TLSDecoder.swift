@@ -46,7 +46,7 @@ final class TLSDecoder: StreamConsumer {
         conversation.showAsRow(at: time)
     }
 
-    var clientRandom: ClientRandom? { handshake.clientHello.map { ClientRandom($0.random) } }
+    var clientRandom: ClientRandom? { handshake.clientRandom }
 
     func receive(_ bytes: ByteView, from side: Side, at time: Timestamp) {
         blocked = nil
@@ -173,29 +173,28 @@ final class TLSDecoder: StreamConsumer {
             opener.skipRecords(atMost: 64)
         }
         if handshake.hiddenHello != nil { identify(by: record, from: side) }
-        return withUnsafeTemporaryAllocation(of: UInt8.self, capacity: record.bytes.count) { buffer in
-            guard let output = buffer.baseAddress else { return true }
-            switch opener.open(record, into: output) {
-            case .opened(let type, let content):
-                if !hasOpened { keyring.noteDecrypted(conversation, by: clientRandom) }
-                hasOpened = true
-                if let tracer = handshake.tracer, let label = opener.epoch {
-                    tracer.noteOpened(by: label, in: keyring.log)
-                }
-                if conversation.unreadable[side] != nil { noteRecovery(of: side, at: time) }
-                dispatch(type, content, from: side, at: time)
-            case .failed(let label, let isMissing):
-                if isMissing, mayWait, mayGetSecrets, obstacle == nil {
-                    let reason = explanation(label)
-                    conversation.connection.tls?.keyProblem = reason
-                    blocked = (side, time)
-                    return false
-                }
-                noteUnreadable(record, label, from: side, at: time)
+        // Taken while it is in use, since the plaintext may be a tunnel with records of its own.
+        var room = ByteBuffer()
+        swap(&room, &keyring.roomForPlaintext)
+        defer { swap(&room, &keyring.roomForPlaintext) }
+        switch opener.open(record, into: room.reserve(record.bytes.count)) {
+        case .opened(let type, let content):
+            if !hasOpened { keyring.noteDecrypted(conversation, by: clientRandom) }
+            hasOpened = true
+            if let tracer = handshake.tracer, let label = opener.epoch { tracer.noteOpened(by: label, in: keyring.log) }
+            if conversation.unreadable[side] != nil { noteRecovery(of: side, at: time) }
+            dispatch(type, content, from: side, at: time)
+        case .failed(let label, let isMissing):
+            if isMissing, mayWait, mayGetSecrets, obstacle == nil {
+                let reason = explanation(label)
+                conversation.connection.tls?.keyProblem = reason
+                blocked = (side, time)
+                return false
             }
-            outcome.hasSentEncrypted[side] = true
-            return true
+            noteUnreadable(record, label, from: side, at: time)
         }
+        outcome.hasSentEncrypted[side] = true
+        return true
     }
 
     private var mayGetSecrets: Bool {
@@ -292,8 +291,7 @@ final class TLSDecoder: StreamConsumer {
         guard handshake.isTLS13 else { return }
         switch message {
         case .serverHello where handshake.serverHello != nil:
-            let early: [KeyLog.Label] = expectsEarlyData ? [.earlyTraffic] : []
-            openers.client.begin(early + [.clientHandshake, .clientTraffic])
+            openers.client.begin([.earlyTraffic, .clientHandshake, .clientTraffic].dropFirst(expectsEarlyData ? 0 : 1))
             openers.server.begin([.serverHandshake, .serverTraffic])
         case .endOfEarlyData: openers[side].leave(.earlyTraffic)
         case .finished: openers[side].leave(.handshake(side))

@@ -37,6 +37,20 @@ static inline void ph_punch_hole(int fd, off_t offset, off_t length) {
 #endif
 }
 
+/// A bit for each of 32 bytes that is `wanted`, the first lowest. Swift's vectors cannot be narrowed to bits.
+static inline uint32_t ph_places_of(uint8_t wanted, const uint8_t *bytes) {
+    typedef uint8_t Lanes __attribute__((ext_vector_type(32)));
+    typedef _Bool Bits __attribute__((ext_vector_type(32)));
+    Lanes lanes;
+    memcpy(&lanes, bytes, sizeof lanes);
+    Bits bits = __builtin_convertvector(lanes == wanted, Bits);
+    uint32_t places;
+    memcpy(&places, &bits, sizeof places);
+    return places;
+}
+
+static inline void ph_prefetch(const void *address) { __builtin_prefetch(address); }
+
 // getopt's globals are errors under strict concurrency.
 static inline const char *ph_option_argument(void) { return optarg; }
 static inline int ph_option_index(void) { return optind; }

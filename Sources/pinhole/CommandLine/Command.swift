@@ -24,7 +24,8 @@ struct Command: Sendable {
 
     /// `--no-NAME` for each option that has no opposite of its own. It undoes the configuration file.
     var negations: [Option] {
-        let single = options.filter { option in options.count { $0.subject == option.subject } == 1 }
+        let bySubject = Dictionary(grouping: options, by: \.subject)
+        let single = options.filter { bySubject[$0.subject]?.count == 1 }
         return single.map { Option("no-" + $0.name, help: "") }
     }
 

@@ -87,7 +87,8 @@ import Testing
             Self.setUp + """
                 $PINHOLE run --ca-dir ca --write in.pcapng curl -so /dev/null "$HTTP/large?[1-12]" 2>/dev/null
                 $PINHOLE dump in.pcapng --format har -o out.har --write pipe 2>log & dump=$!
-                head -c 9000000 <&3 >/dev/null; await test -s out.har; kill -\(signal) $dump; wait $dump; kill -l $?
+                hasRows() { head -c 500000 <&3; test -s out.har; }
+                head -c 9000000 <&3 >/dev/null; await hasRows; kill -\(signal) $dump; wait $dump; kill -l $?
                 python3 -c 'import json; print(0 < len(json.load(open("out.har"))["log"]["entries"]) < 12)'
                 grep -c 'a signal stopped the reading' log
                 """)

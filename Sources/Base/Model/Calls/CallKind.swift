@@ -1,5 +1,5 @@
 /// What kind of remote call an exchange is. It is told while decoding, so that no other row's body need be read.
-package enum CallKind: UInt8, Sendable {
+package enum CallKind: UInt8, BitwiseCopyable, Sendable {
     /// gRPC, gRPC-Web or a Connect stream.
     case framed
     /// Its body is the bare message, and an error has an HTTP status too.

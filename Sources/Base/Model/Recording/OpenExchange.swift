@@ -21,7 +21,8 @@ package final class OpenExchange: Unfinished {
     private var timesBody = Sides(false)
     private var callWatch = CallWatch()
     private var holdCount = 0
-    private var awaitsReport = false
+    /// Among the rows that the recorder will report at its next flush.
+    private var reportPlace: Int?
     /// What the proxy's notes call it, or zero.
     var number = 0
     var interference = Interference()
@@ -95,7 +96,8 @@ package final class OpenExchange: Unfinished {
             exchange.callKind = callWatch.kind
         }
         if keepsBody[side] {
-            exchange[side]?.body.append(bytes, spillingTo: conversation.recorder.options.spool)
+            let spool = conversation.recorder.options.spool
+            exchange.change(side) { $0?.body.append(bytes, spillingTo: spool) }
             if bodySize[side] - bytes.count < Blob.tailLimit { exchange.weight += bytes.count }
         }
         if timesBody[side], let size = exchange[side]?.wireSize {
@@ -208,10 +210,6 @@ package final class OpenExchange: Unfinished {
         hasEnded = Sides(true)
         holdCount = 0
         recordIfFinished()
-        dropContents()
-    }
-
-    private func dropContents() {
         exchange = Exchange(id: exchange.id, started: exchange.started)
         exchange.isOpen = false
     }
@@ -226,8 +224,7 @@ package final class OpenExchange: Unfinished {
         }
         if number != 0 { finishChanges() }
         conversation.record(&exchange)
-        // The recorder keeps this object until its next flush.
-        if awaitsReport { dropContents() }
+        if let place = reportPlace.take() { conversation.recorder.forgetChange(at: place) }
     }
 
     /// Ends the request of an exchange that was first seen by its response.
@@ -248,14 +245,12 @@ package final class OpenExchange: Unfinished {
 
     /// Has the row reported again at the next flush, if progress is reported at all.
     package func noteChange() {
-        guard !awaitsReport, reportsProgress else { return }
-        awaitsReport = true
-        conversation.recorder.noteChange(of: self)
+        guard reportsProgress, reportPlace == nil, exchange.isOpen else { return }
+        reportPlace = conversation.recorder.noteChange(of: self)
     }
 
     func reportProgress() {
-        awaitsReport = false
-        guard exchange.isOpen else { return }
+        reportPlace = nil
         if exchange.isChanged { exchange.shareBodiesUpstream() }
         guard var provisional = withClientsLeaving else { return conversation.record(&exchange) }
         conversation.record(&provisional)

@@ -43,7 +43,7 @@ package final class Recorder {
     var backlog = Backlog()
     var earlyFacts = EarlyFacts()
     private let changeReader: ChangeReader
-    private var changed: [any Unfinished] = []
+    private var changed: [(any Unfinished)?] = []
     private var lingering: [any Lingering] = []
 
     package init(sink: any ExchangeSink, options: Options) {
@@ -104,11 +104,18 @@ package final class Recorder {
     /// Longer than a round trip.
     private static var lingerTime: Int { 2_000_000_000 }
 
-    func noteChange(of row: any Unfinished) { changed.append(row) }
+    /// Returns its place among those that await the next flush.
+    @discardableResult func noteChange(of row: any Unfinished) -> Int {
+        changed.append(row)
+        return changed.count - 1
+    }
+
+    /// For a row that has finished, so that its memory serves the next one.
+    func forgetChange(at place: Int) { changed[place] = nil }
 
     /// Records the present state of every unfinished row that has changed since the last call.
     package func flush() {
-        for row in changed { row.reportProgress() }
+        for row in changed { row?.reportProgress() }
         changed.removeAll(keepingCapacity: true)
     }
 }

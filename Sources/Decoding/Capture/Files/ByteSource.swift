@@ -27,6 +27,7 @@ package final class MemorySource: ByteSource {
 package final class BufferedInput {
     private let source: any ByteSource
     private var buffer = ByteBuffer()
+    private var ahead: ReadAhead?
     /// How many bytes have been consumed.
     package private(set) var position = 0
 
@@ -34,18 +35,31 @@ package final class BufferedInput {
 
     /// At least `count` bytes, or fewer at the end of the source. They stay valid until the next call.
     package func peek(_ count: Int) throws(Failure) -> ByteView {
-        while buffer.count < count {
-            // Small enough to stay in the processor's cache; memory grows only as bytes really arrive.
-            let received = try source.read(into: buffer.reserve(256 << 10), count: 256 << 10)
-            guard received > 0 else { break }
-            buffer.commit(received)
-        }
+        while buffer.count < count, try refill() {}
         return buffer.view
+    }
+
+    /// False at the end of the source.
+    private func refill() throws(Failure) -> Bool {
+        if let ahead { return try ahead.extend(&buffer) }
+        // Small enough to stay in the processor's cache; memory grows only as bytes really arrive.
+        let received = try source.read(into: buffer.reserve(256 << 10), count: 256 << 10)
+        buffer.commit(received)
+        return received > 0
+    }
+
+    /// Has another thread do the reading during `body`. What that has read and `body` has not is lost.
+    func readingAhead(_ body: () throws(Failure) -> Void) throws(Failure) {
+        ahead = ReadAhead(source)
+        defer { ahead = nil }
+        try body()
     }
 
     package func consume(_ count: Int) {
         buffer.consume(count)
         position += count
+        // The other core has the bytes, so those that have just come within 4 KiB are asked for now.
+        if ahead != nil { buffer.view.upTo(4096).from(4096 - count).prefetch() }
     }
 
     /// This input, or its decompressed bytes if it starts as gzip or zstd does.

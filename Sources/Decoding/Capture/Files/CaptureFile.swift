@@ -4,7 +4,7 @@ import Packets
 /// An open capture, plain or compressed.
 final class CaptureFile {
     let reader: any CaptureReader
-    private let raw: BufferedInput
+    let raw: BufferedInput
 
     init(_ bytes: any ByteSource, name: String) throws(Failure) {
         raw = BufferedInput(bytes)

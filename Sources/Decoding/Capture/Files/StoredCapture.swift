@@ -25,6 +25,11 @@ package final class StoredCapture: CaptureSource {
     package var progress: SourceProgress { capture.progress }
 
     package func run(into consumer: any RecordConsumer) throws(Failure) {
+        guard traits.totalBytes ?? 0 > 8 << 20 else { return try read(into: consumer) }
+        try capture.raw.readingAhead { () throws(Failure) in try read(into: consumer) }
+    }
+
+    private func read(into consumer: any RecordConsumer) throws(Failure) {
         let reader = capture.reader
         while !consumer.isStopped, let record = try reader.next() { consumer.receive(record) }
     }

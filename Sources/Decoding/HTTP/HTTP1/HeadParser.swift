@@ -51,6 +51,10 @@ package struct ParsedHead {
         if name.matches("host") {
             if head.authority.isEmpty { head.authority = extent }
         } else if name.matches("content-length") {
+            if contentLength == nil, let length = value.decimal {
+                contentLength = length
+                return
+            }
             if value.isEmpty { hasBadLength = true }
             // Repeating one value is allowed (RFC 9112, 6.3).
             value.forEachItem(separator: UInt8(ascii: ",")) { item in
@@ -74,8 +78,7 @@ extension Fields {
     /// Keeps `section` as it is and locates the field lines from `offset` on (RFC 9112, 5).
     package mutating func parse(_ section: ByteView, from offset: Int = 0) -> Problem? {
         section.copyElements(into: &bytes)
-        entries.removeAll(keepingCapacity: true)
-        entries.reserveCapacity(12)
+        if entries.isEmpty { entries.reserveCapacity(12) } else { entries.removeAll(keepingCapacity: true) }
         var problem: Problem?
         var start = offset
         while let end = section.findNear(.lineFeed, from: start) {
@@ -86,7 +89,7 @@ extension Fields {
                 continue
             }
             // Past the line's end there are more bytes to load at once.
-            let colon = (section.upTo(end &+ 16).findNear(UInt8(ascii: ":"), from: start) ?? end) &- start
+            let colon = (section.upTo(end &+ 32).findNear(UInt8(ascii: ":"), from: start) ?? end) &- start
             guard colon > 0, colon < line.count else {
                 problem = Self.lackOfName(in: line)
                 continue

@@ -18,16 +18,16 @@ package struct HeadScanner {
 
     /// The first line feed that follows another, or the start, with at most a carriage return between them.
     private static func endOfEmptyLine(in bytes: ByteView, from offset: Int) -> Int? {
-        let lineFeeds = SIMD16<UInt8>(repeating: .lineFeed)
-        let carriageReturns = SIMD16<UInt8>(repeating: .carriageReturn)
         var place = offset
         while place < bytes.count {
-            if let lanes = bytes.sixteen(at: place), let last = bytes.sixteen(at: place &- 1),
-                let earlier = bytes.sixteen(at: place &- 2)
-            {
-                let follows = (last .== lineFeeds) .| ((last .== carriageReturns) .& (earlier .== lineFeeds))
-                if let lane = ((lanes .== lineFeeds) .& follows).firstLane { return place &+ lane }
-                place &+= 16
+            if place >= 2, bytes.count >= 32 {
+                let start = min(place &- 2, bytes.count &- 32)
+                let lineFeeds = bytes.places(of: .lineFeed, at: start)
+                let carriageReturns = bytes.places(of: .carriageReturn, at: start)
+                let afterLine = (lineFeeds &<< 1) | ((carriageReturns &<< 1) & (lineFeeds &<< 2))
+                let found = (lineFeeds & afterLine) &>> (place &- start)
+                if found != 0 { return place &+ found.trailingZeroBitCount }
+                place = start &+ 32
                 continue
             }
             if bytes[place] == .lineFeed {

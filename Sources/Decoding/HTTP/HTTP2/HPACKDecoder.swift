@@ -63,11 +63,11 @@ final class HPACKDecoder {
                 collector.text.append(isIndexed ? known.text : known.text.upTo(nameCount))
             } else {
                 try append(field.name)
-                nameCount = collector.openField.count
+                nameCount = collector.openCount
             }
             if !isIndexed { try append(field.value) }
             if field.kind == .inserted { table.insert(collector.openField, nameCount: nameCount) }
-            expanded += collector.openField.count
+            expanded += collector.openCount
             guard expanded <= 4 * Limits.headerSection else { throw .expansion }
             if nameCount == 0 { nameless.append(place) }
             collector.closeField(nameCount: nameCount, keeping: nameCount > 0)

@@ -6,6 +6,8 @@ final class Handshake {
     private let conversation: Conversation
     private let remainders = Sides(Remainder())
     private(set) var clientHello: Hello?
+    /// That of `clientHello`, which is costly to copy.
+    private(set) var clientRandom: ClientRandom?
     private(set) var serverHello: Hello?
     private(set) var suite: CipherSuite?
     private(set) var version: UInt16 = 0
@@ -135,6 +137,7 @@ final class Handshake {
         if clientHello == nil { hiddenHello = OuterHello(hello, body: body).map { HiddenHello($0, in: conversation) } }
         if clientHello == nil { conversation.connection.tls?.habits = hello.extensions.habits.summary }
         clientHello = hello
+        clientRandom = ClientRandom(hello.random)
         conversation.recorder.onClientHello?(hello.random)
         conversation.connection.tls?.clientRandom = hello.random
         conversation.connection.tls?.offeredALPN = hello.extensions.protocols

@@ -26,6 +26,9 @@ package final class Keyring {
 
     let search: InnerRandomSearch
     var heldCost = 0
+    var roomForPlaintext = ByteBuffer()
+    /// Neighbours mostly share their source.
+    private var latestSource: (source: KeySource, text: String)?
     /// A capture of both legs of a relay can hold one handshake twice.
     private var waiters: [ClientRandom: [(waiter: any KeyWaiter, since: Timestamp)]] = [:]
     private var arrived: Set<ClientRandom> = []
@@ -76,8 +79,11 @@ package final class Keyring {
     func noteDecrypted(_ conversation: Conversation, by random: ClientRandom?) {
         decryptedConnections += 1
         guard let source = random.flatMap(log.source) else { return }
-        if case .file(let path) = source, !usedLogs.contains(path) { usedLogs.append(path) }
-        conversation.connection.tls?.keySource = source.description
+        if latestSource?.source != source {
+            latestSource = (source, source.description)
+            if case .file(let path) = source, !usedLogs.contains(path) { usedLogs.append(path) }
+        }
+        conversation.connection.tls?.keySource = latestSource?.text
     }
 
     func wait(_ waiter: any KeyWaiter, for random: ClientRandom, since time: Timestamp) {

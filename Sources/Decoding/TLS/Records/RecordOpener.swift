@@ -16,7 +16,7 @@ final class RecordOpener {
     private let handshake: Handshake
     private let keyring: Keyring
     /// The secret in use, then those that follow it. Empty while records are in the clear.
-    private var epochs: [KeyLog.Label] = []
+    private var epochs: ArraySlice<KeyLog.Label> = []
     private var protection: (any RecordProtection)?
     private var number: UInt64 = 0
     /// How many records may have been lost unseen, which is how far to search for the next number.
@@ -33,9 +33,9 @@ final class RecordOpener {
     var epoch: KeyLog.Label? { epochs.first }
     var overhead: Int? { protection?.overhead }
 
-    func begin(_ epochs: [KeyLog.Label]) {
+    func begin(_ epochs: ArraySlice<KeyLog.Label>) {
         self.epochs = epochs
-        clientRandom = handshake.clientHello.map { ClientRandom($0.random) }
+        clientRandom = handshake.clientRandom
         serverRandom = handshake.serverHello?.random ?? []
         protection = nil
         number = 0
@@ -44,7 +44,7 @@ final class RecordOpener {
 
     /// Moves on if `label` is the secret in use.
     func leave(_ label: KeyLog.Label) {
-        if epoch == label, epochs.count > 1 { begin(Array(epochs.dropFirst())) }
+        if epoch == label, epochs.count > 1 { begin(epochs.dropFirst()) }
     }
 
     /// RFC 8446, 7.2.
@@ -73,7 +73,7 @@ final class RecordOpener {
             for trial in first...first + uncertainty {
                 guard let (type, content) = candidate.open(record, number: trial, into: output) else { continue }
                 if index > 0 {
-                    epochs = Array(epochs[index...])
+                    epochs = epochs.dropFirst(index)
                     protection = candidate
                 }
                 number = trial + 1

@@ -4,54 +4,77 @@ import Pipeline
 
 /// Passes rows to another sink in batches, on a second thread: printing or storing costs nearly as much as decoding.
 ///
-/// Heads travel as copies in one buffer. Sharing their arrays costs more, since every retain, release and free then
-/// waits for a cache line that the other core holds.
+/// Plain rows travel as bytes. Sharing their arrays costs more, since every retain, release and free then waits for a
+/// cache line that the other core holds.
 final class BackgroundSink: ExchangeSink {
-    /// Its methods are mutating, and never inlined, so that the compiler lends it instead of copying it.
-    private struct Row {
-        /// Without the fields of its heads. Nil stands for the close of the connection.
-        var exchange: Exchange?
-        var connection: Connection
-
-        @inline(never) mutating func moveHeads(to heads: inout ByteBuffer) {
-            exchange?.request?.head.fields.move(to: &heads)
-            exchange?.response?.head.fields.move(to: &heads)
-        }
-
-        @inline(never) mutating func pass(to target: any ExchangeSink, heads: inout ByteView, room: inout Sides<Fields>)
-        {
-            guard exchange != nil else { return target.close(connection) }
-            if exchange?.request != nil { room.client.refill(from: &heads) }
-            if exchange?.response != nil { room.server.refill(from: &heads) }
-            swapHeads(with: &room)
-            switch exchange {
-            case .some(let exchange): target.record(exchange, on: connection)
-            case .none: break
-            }
-            swapHeads(with: &room)
-        }
-
-        @inline(__always) private mutating func swapHeads(with room: inout Sides<Fields>) {
-            exchange?.request?.head.fields.swap(with: &room.client)
-            exchange?.response?.head.fields.swap(with: &room.server)
-        }
-    }
-
     /// It belongs to the worker from its `submit` until its turn to be filled comes again.
     private final class Batch: @unchecked Sendable {
-        static var capacity: Int { 256 }
+        enum Call: UInt8, BitwiseCopyable {
+            case recordPacked, recordWhole, close
+        }
 
-        var rows: [Row] = []
-        var heads = ByteBuffer()
+        /// For each call: its kind, its place in `connections`, and its exchange if that is packed.
+        var calls = ByteBuffer()
+        var connections: [Connection] = []
+        var wholeExchanges: [Exchange] = []
+        var count = 0
+        /// Of `wholeExchanges`.
         var weight = 0
+        /// By the low byte of an id: where that connection may be already.
+        private var places = [Int](repeating: 0, count: 256)
         private let target: any ExchangeSink
 
         init(for target: any ExchangeSink) { self.target = target }
 
+        var isFull: Bool { count == 512 || calls.count + weight > 4 << 20 }
+
+        func add(_ call: Call, on connection: Connection) {
+            let slot = connection.id & 255
+            let place = places[slot]
+            let isKnown =
+                place < connections.count && connections[place].id == connection.id
+                && connections[place].revision == connection.revision
+            if !isKnown {
+                places[slot] = connections.count
+                connections.append(connection)
+            }
+            calls.append(raw: call)
+            calls.append(raw: places[slot])
+            count += 1
+        }
+
         func pass() {
-            var heads = heads.view
-            var room = Sides(Fields())
-            for index in rows.indices { rows[index].pass(to: target, heads: &heads, room: &room) }
+            var rest = calls.view
+            var wholeExchanges = wholeExchanges.makeIterator()
+            var exchange = Exchange(id: 0, started: Timestamp(nanoseconds: 0))
+            var call = Call.close
+            var place = 0
+            while !rest.isEmpty {
+                rest.takeRaw(into: &call)
+                rest.takeRaw(into: &place)
+                switch call {
+                case .recordPacked:
+                    exchange.unpack(from: &rest)
+                    record(&exchange, on: &connections[place])
+                case .recordWhole:
+                    if let whole = wholeExchanges.next() { target.record(whole, on: connections[place]) }
+                case .close:
+                    target.close(connections[place])
+                }
+            }
+        }
+
+        /// `inout` only so that the compiler lends the values instead of copying them.
+        @inline(never) private func record(_ exchange: inout Exchange, on connection: inout Connection) {
+            target.record(exchange, on: connection)
+        }
+
+        func empty() {
+            calls.removeAll()
+            connections.removeAll(keepingCapacity: true)
+            wholeExchanges.removeAll(keepingCapacity: true)
+            count = 0
+            weight = 0
         }
     }
 
@@ -74,24 +97,29 @@ final class BackgroundSink: ExchangeSink {
     deinit { worker.wait() }
 
     func record(_ exchange: Exchange, on connection: Connection) {
-        add(Row(exchange: exchange, connection: connection), weight: exchange.weight)
+        let batch = batch
+        if exchange.isPlain {
+            batch.add(.recordPacked, on: connection)
+            exchange.pack(into: &batch.calls)
+        } else {
+            batch.add(.recordWhole, on: connection)
+            batch.wholeExchanges.append(exchange)
+            batch.weight += exchange.weight
+        }
+        quietBytes = 0
+        if batch.isFull { submit() }
     }
 
-    func close(_ connection: Connection) { add(Row(connection: connection), weight: 0) }
+    func close(_ connection: Connection) {
+        batch.add(.close, on: connection)
+        quietBytes = 0
+        if batch.isFull { submit() }
+    }
 
     /// Returns once the target has everything. The caller may then use it until the next row.
     func drain() {
-        if !batch.rows.isEmpty { submit() }
+        if batch.count > 0 { submit() }
         worker.wait()
-    }
-
-    @inline(__always) private func add(_ row: consuming Row, weight: Int) {
-        let batch = batch
-        row.moveHeads(to: &batch.heads)
-        batch.rows.append(row)
-        batch.weight += weight
-        quietBytes = 0
-        if batch.rows.count == Batch.capacity || batch.weight > 4 << 20 { submit() }
     }
 
     private func submit() {
@@ -101,9 +129,7 @@ final class BackgroundSink: ExchangeSink {
         }
         submitted += 1
         batch = batches[submitted % batches.count]
-        batch.rows.removeAll(keepingCapacity: true)
-        batch.heads.removeAll()
-        batch.weight = 0
+        batch.empty()
     }
 }
 
@@ -114,22 +140,6 @@ extension BackgroundSink: LoadObserver {
     func observe(_ record: CaptureRecord) {
         guard case .packet(let packet) = record else { return }
         quietBytes += packet.bytes.count
-        if quietBytes >= 64 << 10, !batch.rows.isEmpty { drain() }
+        if quietBytes >= 64 << 10, batch.count > 0 { drain() }
     }
-}
-
-extension Fields {
-    fileprivate mutating func move(to buffer: inout ByteBuffer) {
-        buffer.append(counted: bytes)
-        buffer.append(counted: entries)
-        self = Fields()
-    }
-
-    /// Allocates only if the target has kept the last row's arrays, or these are larger.
-    fileprivate mutating func refill(from packed: inout ByteView) {
-        packed.takeCounted(into: &bytes)
-        packed.takeCounted(into: &entries)
-    }
-
-    fileprivate mutating func swap(with other: inout Fields) { Swift.swap(&self, &other) }
 }

@@ -10,11 +10,13 @@ final class Feed: RecordConsumer {
     private static var reportInterval: Int { 20 }
     /// The same while nothing is expected to change.
     private static var idleInterval: Int { 250 }
+    /// The same for a stored capture, after its first report. Each makes its two threads wait for each other.
+    private static var storedInterval: Int { 100 }
 
     private let loader: Loader
     private let pipeline: Pipeline
     private let report: () -> Bool
-    private let isObserved: Bool
+    private let observers: [any LoadObserver]
     private let interruption: Interruption?
     private var har: HARReader?
     private var isRefused = false
@@ -36,7 +38,7 @@ final class Feed: RecordConsumer {
         self.loader = loader
         self.pipeline = pipeline
         self.report = report
-        isObserved = !loader.observers.isEmpty
+        observers = loader.observers
         interruption = loader.interruption
     }
 
@@ -44,7 +46,7 @@ final class Feed: RecordConsumer {
 
     func receive(_ record: CaptureRecord) {
         if case .har(let text, let name) = record { return read(har: text, name: name) }
-        if isObserved { for observer in loader.observers { observer.observe(record) } }
+        if !observers.isEmpty { for observer in observers { observer.observe(record) } }
         if case .packet(let packet) = record, !packet.notes.isEmpty {
             readNotes(of: packet)
             if packet.isOnlyNotes { return }
@@ -128,7 +130,7 @@ final class Feed: RecordConsumer {
     private var untilPause: Int { interval - Int(lastPause.duration(to: .now) / .milliseconds(1)) }
 
     private func pause() {
-        interval = loader.laterReportInterval ?? Self.reportInterval
+        interval = loader.traits.isLive ? Self.reportInterval : Self.storedInterval
         lastPause = .now
         if loader.traits.isLive {
             readKeyLogs(isLast: false)

@@ -77,11 +77,7 @@ package final class Inspection: @unchecked Sendable {
         let storing = ReflectionSink(before: store, passesOpenRows: true)
         // A live source's rows come no faster than one thread stores them, and are wanted at once.
         let background = isLive ? nil : BackgroundSink(storing)
-        if let background {
-            loader.observers.append(background)
-            // Each report makes the two threads wait for each other.
-            loader.laterReportInterval = 100
-        }
+        if let background { loader.observers.append(background) }
         let pipeline = Pipeline(sink: background ?? storing, options: options, patience: loader.traits.patience)
         loader.run(pipeline) { [self] in
             publish(pipeline, through: background, isLoading: true)

@@ -29,8 +29,6 @@ package final class Loader {
     private(set) var reopen: Journal.Reopen?
     /// How long a connection of a live source waits for its secrets.
     var keyPatience = Duration.seconds(5)
-    /// Milliseconds between the reports after the first, where they are costly.
-    var laterReportInterval: Int?
     /// Embedded secrets are all read before the first packet, where the source allows it.
     var readsSecretsFirst = false
     /// Ends the load early when it is triggered.
