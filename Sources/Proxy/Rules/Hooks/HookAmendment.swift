@@ -51,7 +51,7 @@ private struct PrintedField: Hashable {
 
 extension HookValue {
     fileprivate func content(ifNotThatOf original: Message?) throws(HookFault) -> [UInt8]? {
-        let members = try object(of: ["text", "base64"], ignoring: ["wire_size", "size", "sha256", "gaps"])
+        let members = try object(of: ["text", "base64"], ignoring: ["wire_size", "size", "sha256", "gaps", "decoded"])
         var versions: [[UInt8]] = []
         if let text = try members["text"]?.text() { versions.append(Array(text.utf8)) }
         if let member = members["base64"] {

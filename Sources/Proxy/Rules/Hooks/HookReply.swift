@@ -6,7 +6,7 @@ package struct HookReply {
     /// The members of a row that only describe it.
     private static let descriptions = [
         "started", "duration_ms", "client", "server", "upstream", "protocol", "interim", "messages", "tls", "problems",
-        "changes", "upstream_request", "upstream_response",
+        "changes", "upstream_request", "upstream_response", "upstream_host", "upstream_tls", "process",
     ]
 
     private static let valueLimit = 500_000

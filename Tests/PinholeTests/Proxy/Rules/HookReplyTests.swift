@@ -24,6 +24,9 @@ import Testing
         var connection = Connection(id: 1, client: nil, server: nil, opened: request.started)
         connection.upstream = Upstream(host: "a.test")
         connection.upstream?.address = Endpoint("127.0.0.1:443")
+        connection.upstream?.version = "TLS 1.3"
+        connection.upstream?.hostField = "a.test"
+        connection.process = ClientProcess(pid: 1, name: "curl")
         return Wait(hook: nil, sender: sender, exchange: exchange, connection: connection, hasBody: hasBody)
     }
 
@@ -70,6 +73,7 @@ import Testing
         (#""request":{"headers":[["A","1"],["A","2"]]}"#, "request A=1,A=2"),
         (#""request":{"headers":{"COOKIE":"c","X-Latin":null,"B":["1","2"]}}"#, "request Accept=*/*,Cookie=c,B=1,B=2"),
         (#""request":{"headers":{"accept":"*/*"}}"#, "go"),
+        (#""request":{"body":{"base64":"/wA=","decoded":[{}]}}"#, "go"),
         (#""request":{"trailers":{"a":"1"},"body":{"base64":"AQI="}}"#, "request trailers a=1 body 0102"),
         (#""request":{"body":{"text":""}}"#, "request body "),
         (#""response":{"status":418,"body":{"text":"tea"}}"#, "response 418 body 746561"),
