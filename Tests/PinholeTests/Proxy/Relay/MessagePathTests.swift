@@ -1,3 +1,4 @@
+import Export
 import HTTP
 import Model
 import Rules
@@ -183,6 +184,18 @@ import Testing
         relay.send(.client, get("/"))
         if resets { relay.reset(.client) } else { relay.close(.client) }
         #expect(relay.isFinished && relay.server.text == "" && relay.settings.desk.paused.isEmpty)
+    }
+
+    @Test func theRowOfAWaitingMessageDescribesItsConnection() throws {
+        let relay = try tunnel("~all => pause request")
+        relay.send(.client, get("/"))
+        let desk = relay.settings.desk
+        let ticket = try #require(desk.paused.first)
+        let wait = try #require(desk.pausedMessage(ticket))
+        let output = Output(nil)
+        JSONLines(bodies: .full).write(wait.exchange, on: wait.connection, to: output)
+        let row = output.buffer.view.string
+        #expect(row.contains(#""client":""#) && row.contains(#""tls":null"#))
     }
 
     @Test func aPausedStreamStallsNoOther() throws {
