@@ -80,7 +80,9 @@ final class BackgroundResender: Resender, @unchecked Sendable {
     private func send(_ resend: Resend) throws(Failure) {
         if sender == nil { sender = try settings.makeSender() }
         guard let sender else { return }
-        let sink = ResendSink(store: store, original: resend.original, onRow: announce)
+        let sink = SentRowSink(store: store)
+        sink.original = resend.original
+        sink.didAdd = announce
         let pipeline = Pipeline(sink: sink, options: options)
         pipeline.keyring.log.ownSource = .resending
         pipeline.onOwnSecrets(journal.add(keyLog:))
@@ -99,7 +101,7 @@ final class BackgroundResender: Resender, @unchecked Sendable {
         }
         drain()
         pipeline.finish()
-        if case .failure(let failure) = outcome, !sink.hasRow {
+        if case .failure(let failure) = outcome, sink.highest == 0 {
             record(unsent: resend.request, failure, in: pipeline.recorder)
         }
         guard !sink.hasResponse else { return }
@@ -133,35 +135,4 @@ final class BackgroundResender: Resender, @unchecked Sendable {
         exchange.end(.server, problem: Problem(.upstreamFailed, failure.description))
         conversation.finish()
     }
-}
-
-/// Ties the rows of one resend to their original.
-private final class ResendSink: ExchangeSink {
-    private let store: Store
-    private let original: Int
-    private let onRow: (Int) -> Void
-    private var latest = 0
-    private(set) var isOver = false
-    private(set) var hasResponse = false
-
-    init(store: Store, original: Int, onRow: @escaping (Int) -> Void) {
-        self.store = store
-        self.original = original
-        self.onRow = onRow
-    }
-
-    var hasRow: Bool { latest != 0 }
-
-    func record(_ exchange: Exchange, on connection: Connection) {
-        let isNew = exchange.id > latest
-        if isNew { store.noteResend(exchange.id, of: original) }
-        store.record(exchange, on: connection)
-        if isNew { onRow(exchange.id) }
-        latest = max(latest, exchange.id)
-        // An upgrade, or an answer that refuses the rest of the body, leaves the exchange open.
-        if !exchange.isOpen || exchange.response?.isComplete == true { isOver = true }
-        if exchange.response != nil { hasResponse = true }
-    }
-
-    func close(_ connection: Connection) { store.close(connection) }
 }

@@ -6,30 +6,7 @@ import TLS
 
 /// Decodes the packets of one connection of typed requests into the store, and keeps them for saving.
 final class TypedRows {
-    private final class Sink: ExchangeSink {
-        let store: Store
-        let onRow: (Int) -> Void
-        var original: Int?
-        var highest = 0
-
-        init(store: Store, onRow: @escaping (Int) -> Void) {
-            self.store = store
-            self.onRow = onRow
-        }
-
-        func record(_ exchange: Exchange, on connection: Connection) {
-            if exchange.id > highest {
-                highest = exchange.id
-                onRow(exchange.id)
-                if let original { store.noteResend(exchange.id, of: original) }
-            }
-            store.record(exchange, on: connection)
-        }
-
-        func close(_ connection: Connection) { store.close(connection) }
-    }
-
-    private let sink: Sink
+    private let sink: SentRowSink
     private let pipeline: Pipeline
     private let journal: Journal
     private let recording: CaptureWriter?
@@ -42,7 +19,8 @@ final class TypedRows {
     ) {
         self.journal = journal
         self.recording = recording
-        sink = Sink(store: store, onRow: onRow)
+        sink = SentRowSink(store: store)
+        sink.willAdd = onRow
         pipeline = Pipeline(sink: sink, options: options)
         pipeline.keyring.log.ownSource = .resending
         pipeline.onOwnSecrets { lines in
