@@ -54,17 +54,9 @@ package final class AuditRuns {
 
     private func start() throws(Failure) -> ChildProcess {
         let (reader, writer) = try File.terminalPair()
-        let variables = environment.variables.merging(Supervisor.plainOutput) { $1 }
-        let launch = { @Sendable [words = environment.words] () throws(Failure) -> ChildProcess in
-            try ChildProcess(words, environment: variables, output: writer, onEnd: {})
-        }
         transcript = Transcript()
         transcript.follow(reader) {}
-        do {
-            return if let steering { try steering.confine(launch) } else { try launch() }
-        } catch {
-            throw Failure(error.description + "; check its name and its permissions")
-        }
+        return try environment.launch(under: steering, output: writer, onEnd: {})
     }
 
     private func wait(atMost limit: Duration, until isDone: () -> Bool) {

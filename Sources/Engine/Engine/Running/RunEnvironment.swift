@@ -6,6 +6,8 @@ import Relay
 /// `remove`, and none of the user's is changed. What each runtime needs is in an extension of its own.
 struct RunEnvironment {
     private static let proxyVariables = ["http_proxy", "https_proxy", "all_proxy"].flatMap { [$0, $0.uppercased()] }
+    /// A transcript holds plain lines, and nobody can press a key for a pager.
+    private static let plainOutput = ["TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat"]
 
     var variables = ProcessInfo.processInfo.environment
     /// The command, with any arguments that it needs for that.
@@ -39,6 +41,21 @@ struct RunEnvironment {
         } catch {
             remove()
             throw error
+        }
+    }
+
+    /// `output` leads to a transcript. Without it, the command shares our standard streams.
+    func launch(under steering: Steering?, output: File?, onEnd: @escaping @Sendable () -> Void) throws(Failure)
+        -> ChildProcess
+    {
+        let given = output == nil ? variables : variables.merging(Self.plainOutput) { $1 }
+        let start = { @Sendable [words = self.words] () throws(Failure) -> ChildProcess in
+            try ChildProcess(words, environment: given, output: output, onEnd: onEnd)
+        }
+        do {
+            return if let steering { try steering.confine(start) } else { try start() }
+        } catch {
+            throw Failure(error.description + "; check its name and its permissions", code: Supervisor.cannotStart)
         }
     }
 

@@ -14,8 +14,6 @@ package final class Supervisor: RunningCommand, Sendable {
 
     private static let caught = Caught()
     private static let signals = [SIGINT, SIGQUIT, SIGHUP, SIGTERM]
-    /// A transcript holds plain lines, and nobody can press a key for a pager.
-    static let plainOutput = ["TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat"]
 
     package let transcript = Transcript()
     private let words: [String]
@@ -48,30 +46,19 @@ package final class Supervisor: RunningCommand, Sendable {
 
     /// The command shares our standard streams and our terminal.
     func start(onEnd: @escaping @Sendable () -> Void) throws(Failure) {
-        try start(environment.variables, output: nil, onEnd: onEnd)
+        try start(output: nil, onEnd: onEnd)
     }
 
     /// The command writes to the transcript. `wakeup` is signalled when it does and when it ends.
     func start(notifying wakeup: Wakeup) throws(Failure) {
         let (reader, writer) = try File.terminalPair()
-        let plain = environment.variables.merging(Self.plainOutput) { $1 }
-        try start(plain, output: writer, onEnd: wakeup.signal)
+        try start(output: writer, onEnd: wakeup.signal)
         transcript.follow(reader, onOutput: wakeup.signal)
     }
 
-    private func start(
-        _ variables: [String: String], output: File?, onEnd: @escaping @Sendable () -> Void
-    ) throws(Failure) {
+    private func start(output: File?, onEnd: @escaping @Sendable () -> Void) throws(Failure) {
         Self.catchSignals()
-        let launch = { @Sendable [words = environment.words] () throws(Failure) -> ChildProcess in
-            try ChildProcess(words, environment: variables, output: output, onEnd: onEnd)
-        }
-        let process: ChildProcess
-        do {
-            process = if let steering { try steering.confine(launch) } else { try launch() }
-        } catch {
-            throw Failure(error.description + "; check its name and its permissions", code: Self.cannotStart)
-        }
+        let process = try environment.launch(under: steering, output: output, onEnd: onEnd)
         child.withLock { $0 = process }
         let sharesTerminal = output == nil
         startThread {
