@@ -53,7 +53,7 @@ package struct RuleNotes {
         switch head.status {
         case 206 where head.mediaType != "multipart/byteranges":
             return needs("Content-Range", "the client cannot tell which bytes these are", "15.3.7")
-        case 301, 302, 303, 307, 308:
+        case _ where Head.redirectStatuses.contains(head.status):
             return needs("Location", "the client has nowhere to go", "15.4.\(head.status - 299)")
         case 401: return needs("WWW-Authenticate", "no challenge says how to authenticate", "15.5.2")
         case 405: return needs("Allow", "the client is not told which methods work", "15.5.6")

@@ -16,7 +16,7 @@ enum StatusCause {
         switch response.status {
         case 206, 416: return meaning("range", in: asked) + meaning("content-range", in: given)
         case 304: return exchange.request == nil ? [] : [notModified(asked, given)]
-        case 301, 302, 303, 307, 308:
+        case _ where Head.redirectStatuses.contains(response.status):
             guard let location = given["location"] else { return [] }
             let next = "The client is to ask for \(location) next"
             if response.status >= 307 { return [next + " with the same method and body."] }

@@ -34,7 +34,8 @@ struct CORSChecks {
         let reason =
             switch status {
             case 200...299: "the preflight's status is 2xx"
-            case 301, 302, 303, 307, 308: "a preflight's status must be 2xx, and its redirect is never followed"
+            case _ where Head.redirectStatuses.contains(status):
+                "a preflight's status must be 2xx, and its redirect is never followed"
             case 401, 403: "a preflight's status must be 2xx, though it never carries credentials"
             default: "a preflight's status must be 2xx, not \(status)"
             }

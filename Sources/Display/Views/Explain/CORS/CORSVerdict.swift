@@ -130,7 +130,7 @@ package struct CORSVerdict {
         if outcome == .blocked {
             return ["The server did get the request, and may have acted on it. The script sees only a network error."]
         }
-        let isRedirect = [301, 302, 303, 307, 308].contains(response.status)
+        let isRedirect = Head.redirectStatuses.contains(response.status)
         return isRedirect ? ["The response that the redirect leads to is checked too."] : []
     }
 }
