@@ -68,8 +68,7 @@ package struct RuleNotes {
 
     /// It never leaves the machine. Through a proxy, only the URL tells where it goes.
     private var isLocal: Bool {
-        let name = part(ofURL: \.host)?.lowercased() ?? ""
-        if name == "localhost" || name.hasSuffix(".localhost") || IPAddress(name)?.isLoopback == true { return true }
+        if part(ofURL: \.host)?.lowercased().namesLoopback == true { return true }
         let isProxied =
             connection.tunnelTarget != nil || connection.upstream != nil
             || exchange.request?.head.targetText.first?.isLetter == true

@@ -29,6 +29,15 @@ import Views
         #expect(glossary.entries.count { $0.topic == "headers" } >= 100)
     }
 
+    @Test(arguments: [
+        ("[::1]", true), ("[0:0:0:0:0:0:0:1]", true), ("127.0.0.2", true), ("a.localhost", true), ("[::2]", false),
+    ])
+    func onlyLoopbackSetsASecureCookieOverPlainHTTP(host: String, isStored: Bool) throws {
+        let (exchange, connection) = try decodedRow("GET / HTTP/1.1\r\nHost: \(host)\r\n\r\n", Self.reply(200))
+        let cookie = BrowserCookie("a=b; Secure", in: FieldSetting(exchange, on: connection))
+        #expect((cookie.refusal == nil) == isStored)
+    }
+
     @Test func recordedTrafficIsExplainedAndGetsOnlyTheNotesItEarns() throws {
         let judge = ChainJudge(roots: TrustStore([], name: "no roots"))
         var unexplained = Set<String>()

@@ -24,8 +24,7 @@ package struct FieldSetting {
     /// Browsers trust this machine as they trust HTTPS, and send Sec-Fetch headers only to those two.
     var isKnownInsecure: Bool {
         guard let server, !server.usesTLS, request?.fields["sec-fetch-mode"] == nil else { return false }
-        if let address = IPAddress(server.host) { return address.isV4 ? address.bytes[0] != 127 : server.host != "::1" }
-        return server.host != "localhost" && !server.host.hasSuffix(".localhost")
+        return !server.host.namesLoopback
     }
 
     /// A page of another site made the request, and does not navigate to it.
@@ -33,4 +32,9 @@ package struct FieldSetting {
         guard let fields = request?.fields, let destination = fields["sec-fetch-dest"] else { return false }
         return fields["sec-fetch-site"] == "cross-site" && destination != "document"
     }
+}
+
+extension String {
+    /// Of a host in lower case, without brackets. The names are those of RFC 6761, 6.3.
+    var namesLoopback: Bool { self == "localhost" || hasSuffix(".localhost") || IPAddress(self)?.isLoopback == true }
 }
