@@ -82,8 +82,9 @@ final class Exporting {
         switch (action, piece) {
         case (.har, _): exportRows(name: "traffic.har") { HARWriter() }
         case (.curl, _): exportRows(name: "requests.sh") { CurlCommands() }
-        case (.mermaid, _), (.mermaidWithHandshakes, _):
-            exportRows(name: "traffic.mmd", isDiagram: true) { MermaidDiagram(showsHandshakes: action != .mermaid) }
+        case (.mermaid, _): exportRows(name: "traffic.mmd", isDiagram: true) { MermaidDiagram(showsHandshakes: false) }
+        case (.mermaidWithHandshakes, _):
+            exportRows(name: "traffic-tls.mmd", isDiagram: true) { MermaidDiagram(showsHandshakes: true) }
         case (.ladder, _): exportLadder()
         case (.body, let piece?): files.ask("save the \(piece.noun)", name: piece.fileName, contentOf: piece.message)
         case (.pager, let piece?): page(piece.message)

@@ -193,6 +193,13 @@ import Views
         #expect(!secrets.isEmpty && !secrets.contains { text.contains($0.hex().prefix(12)) })
     }
 
+    @Test(arguments: [("m", "traffic.mmd"), ("M", "traffic-tls.mmd")])
+    func eachDiagramIsOfferedANameOfItsOwn(key: String, name: String) throws {
+        let driver = try InspectorDriver(capture: "renewal", width: 80, height: 24)
+        driver.type("x" + key)
+        #expect(driver.lines.last?.hasSuffix(" to: " + name) == true)
+    }
+
     @Test func aServersNameStaysOnItsLineInTheLadder() throws {
         var connection = Connection(id: 1, client: nil, server: nil, opened: Dialogue.start)
         connection.tls = TLSSession(started: Dialogue.start)
