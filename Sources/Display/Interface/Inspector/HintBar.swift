@@ -14,14 +14,11 @@ enum HintBar {
     ]
 
     static func line(width: Int, keys: Keymap, where applies: (MainAction) -> Bool) -> Line {
-        var hints: [Hint] = []
-        var room = width
+        var offered: [Hint] = []
         for entry in entries where applies(entry.action) && !keys.keys(of: entry.action).isEmpty {
-            let hint = Hint(keys[entry.action], entry.text)
-            guard hint.width <= room else { continue }
-            hints.append(hint)
-            room -= hint.width
+            offered.append(Hint(keys[entry.action], entry.text))
         }
+        var hints = offered.fitting(in: width)
         // Help gets its room first, but is shown last.
         if !hints.isEmpty, !keys.keys(of: MainAction.help).isEmpty { hints.append(hints.removeFirst()) }
         return Line().adding(hints: hints)

@@ -60,6 +60,19 @@ struct Hint {
     var width: Int { key.count + text.count + 3 }
 }
 
+extension [Hint] {
+    /// The earlier ones get their room first. One that is too wide leaves its room to those after it.
+    func fitting(in width: Int) -> [Hint] {
+        var kept: [Hint] = []
+        var room = width
+        for hint in self where hint.width <= room {
+            kept.append(hint)
+            room -= hint.width
+        }
+        return kept
+    }
+}
+
 extension Line {
     func adding(hints: [Hint]) -> Line {
         var line = self

@@ -178,13 +178,8 @@ final class RequestEditor: Overlay {
         if reply != nil { entries.append((.responseDown, "more")) }
         entries += [(.older, "previous"), (.clear, "clear"), (.switchLineEnd, "bare LF"), (.newer, "next")]
         if reply?.reply.isAwaited == false { entries.append((.hangUp, "close the connection")) }
-        var hints: [Hint] = []
-        var room = width + 1
-        for entry in entries {
-            let hint = Hint(keys.name(of: entry.action), entry.text)
-            room -= hint.width
-            if room >= 0 { hints.append(hint) }
-        }
-        return Line().adding(hints: hints)
+        let offered: [Hint] = entries.map { Hint(keys.name(of: $0.action), $0.text) }
+        // The last hint needs no space after it.
+        return Line().adding(hints: offered.fitting(in: width + 1))
     }
 }
