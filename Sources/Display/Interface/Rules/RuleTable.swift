@@ -38,13 +38,7 @@ final class RuleTable: Scrollable {
         move(by: rows)
     }
 
-    func handle(_ input: Input, keys: Keymap) {
-        switch input {
-        case .key: if let motion = keys.action(for: input, in: Motion.self) { apply(motion) }
-        case .wheel(_, _, let rows): scroll(by: rows)
-        case .click(let x, let y): if area.contains(x: x, y: y) { place(at: top + y - area.y) }
-        }
-    }
+    func click(y: Int) { place(at: top + y - area.y) }
 
     private func place(at index: Int) { cursor = max(0, min(index, entries.count - 1)) }
 

@@ -99,15 +99,6 @@ package final class Pane: Scrollable {
 
     private var leadCount: Int? { document.messages.map { $0.firstLine + $0.list.leadCount } }
 
-    /// Takes the movement keys and the mouse, for an overlay.
-    func handle(_ input: Input, keys: Keymap) {
-        switch input {
-        case .key: if let motion = keys.action(for: input, in: Motion.self) { apply(motion) }
-        case .wheel(_, _, let rows): scroll(by: rows)
-        case .click(let x, let y): if area.contains(x: x, y: y) { click(y: y) }
-        }
-    }
-
     /// How many rows the document takes at `width`, up to `limit`.
     func height(atWidth width: Int, limit: Int) -> Int {
         resize(to: Rect(x: area.x, y: area.y, width: width, height: area.height))

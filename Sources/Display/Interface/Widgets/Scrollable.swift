@@ -10,6 +10,8 @@ protocol Scrollable: AnyObject {
     func scroll(by rows: Int)
     func moveToStart()
     func moveToEnd()
+    /// `y` is a row of the screen within `area`.
+    func click(y: Int)
 }
 
 /// The movement keys, which the main screen and the overlays share.
@@ -38,6 +40,15 @@ package enum Motion: String, Action {
 }
 
 extension Scrollable {
+    /// Takes the movement keys and the mouse, for an overlay.
+    func handle(_ input: Input, keys: Keymap) {
+        switch input {
+        case .key: if let motion = keys.action(for: input, in: Motion.self) { apply(motion) }
+        case .wheel(_, _, let rows): scroll(by: rows)
+        case .click(let x, let y): if area.contains(x: x, y: y) { click(y: y) }
+        }
+    }
+
     func apply(_ motion: Motion) {
         let page = max(1, area.height)
         let halfPage = max(1, area.height / 2)
