@@ -19,7 +19,7 @@ final class Breakpoints {
 
     func ask(for sender: Side) {
         guard let rules else { return presenter.sayThatAProxyIsNeeded(to: "pause messages") }
-        let prompt = Prompt(" pause \(sender.noun)s: ", text: suggestion(for: sender, among: rules)) {
+        let prompt = Prompt(" pause \(sender.message)s: ", text: suggestion(for: sender, among: rules)) {
             [unowned self] filter in
             history.remember(filter)
             toggle(filter.withView { $0.trimmed.string }, for: sender, among: rules)
@@ -31,7 +31,7 @@ final class Breakpoints {
         presenter.present(prompt)
     }
 
-    private static func ending(for sender: Side) -> String { " => pause \(sender.noun)" }
+    private static func ending(for sender: Side) -> String { " => pause \(sender.message)" }
 
     /// The breakpoints that are on. A blank filter stands for all of them.
     private func breakpoints(_ filter: String, for sender: Side, among rules: OwnRules) -> [Rulebook.Entry] {
@@ -82,6 +82,6 @@ final class Breakpoints {
             rules.add(rule)
         }
         let key = presenter.keys[sender == .client ? .pauseRequests : .pauseResponses]
-        presenter.say("matching \(sender.noun)s will pause; \(key) again takes the breakpoint off")
+        presenter.say("matching \(sender.message)s will pause; \(key) again takes the breakpoint off")
     }
 }

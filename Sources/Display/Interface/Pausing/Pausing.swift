@@ -55,7 +55,7 @@ final class Pausing {
             Hint(keys[.letGo], "let go"), Hint(keys[.edit], "edit and let go"), Hint(keys[.drop], "drop"),
         ]
         if count > 1 { hints.append(Hint(keys[.letAllGo], "let all go")) }
-        return Line(" \(ChangeMark.paused) Paused \(pause.sender.noun) ", .warning).adding(hints: hints)
+        return Line(" \(ChangeMark.paused) Paused \(pause.sender.message) ", .warning).adding(hints: hints)
     }
 
     // MARK: Keys
@@ -71,7 +71,7 @@ final class Pausing {
     func letGo() {
         guard let (ticket, wait) = selectedMessage() else { return }
         decide(ticket, .go)
-        presenter.say("let the \(wait.sender.noun) go")
+        presenter.say("let the \(wait.sender.message) go")
     }
 
     /// Only those that the last frame counted.
@@ -84,8 +84,8 @@ final class Pausing {
 
     func drop() {
         guard let (ticket, wait) = selectedMessage() else { return }
-        decide(ticket, .drop("the user dropped the paused \(wait.sender.noun)"))
-        presenter.say("dropped the \(wait.sender.noun)")
+        decide(ticket, .drop("the user dropped the paused \(wait.sender.message)"))
+        presenter.say("dropped the \(wait.sender.message)")
     }
 
     /// So that no client is left waiting for an inspector that has gone.
@@ -98,7 +98,7 @@ final class Pausing {
         let form = PausedText(
             wait.sender, of: wait.exchange, on: wait.connection, hasBody: wait.hasBody, bodyLimit: Treatment.bodyLimit)
         guard let form else { return presenter.say("this message cannot be edited", .bad) }
-        let editor = Editor(console: presenter.console, fileName: wait.sender.noun + ".http")
+        let editor = Editor(console: presenter.console, fileName: wait.sender.message + ".http")
         let outcome = editor.edit(form.text, draft: &drafts[ticket]) { (text) throws(Failure) -> Amendment? in
             let edit = try form.edit(from: text)
             guard !edit.isEmpty else { return nil }
@@ -110,14 +110,14 @@ final class Pausing {
         switch outcome {
         case .read(nil, _):
             decide(ticket, .go)
-            presenter.say("let the \(wait.sender.noun) go unchanged")
+            presenter.say("let the \(wait.sender.message) go unchanged")
         case .read(let amendment?, _):
             var sides = Sides<Amendment?>(nil)
             sides[wait.sender] = amendment
             decide(ticket, .change(request: sides.client, response: sides.server))
-            presenter.say("let the edited \(wait.sender.noun) go; \(keys[.compare]) compares before and after")
+            presenter.say("let the edited \(wait.sender.message) go; \(keys[.compare]) compares before and after")
             if tickets.isEmpty { stay(on: id) }
-        case .emptied: presenter.say("the file was empty, so the \(wait.sender.noun) is still paused")
+        case .emptied: presenter.say("the file was empty, so the \(wait.sender.message) is still paused")
         case .failed(let failure):
             presenter.say("still paused", after: failure, draftReturnsWith: drafts[ticket] == nil ? nil : .edit)
         }
@@ -178,9 +178,4 @@ extension Amendment {
         headers = edit.headers
         body = edit.body
     }
-}
-
-extension Side {
-    /// What it sends.
-    var noun: String { self == .client ? "request" : "response" }
 }

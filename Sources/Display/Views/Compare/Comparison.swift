@@ -35,7 +35,7 @@ package struct Comparison: Sendable {
         }
     }
 
-    static func name(of side: Side) -> String { side == .client ? "Request" : "Response" }
+    static func name(of side: Side) -> String { side.message.withCapital }
 
     /// The first line, the headers and the body.
     static func sections(of side: Side, _ old: Row, _ new: Row) -> [Section] {

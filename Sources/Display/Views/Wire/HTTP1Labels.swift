@@ -28,9 +28,7 @@ extension WireSheet {
 
     private func add(_ message: Message, from side: Side, of exchange: Exchange, _ pieces: [WirePiece]) {
         let head = message.head
-        heading(
-            side == .client ? "Request" : "Response", from: side, detail: head.version.name,
-            term: Self.startLine(of: side))
+        heading(side.message.withCapital, from: side, detail: head.version.name, term: Self.startLine(of: side))
         add(head, from: side)
         remark(
             "body ends", Line(bodyRule(of: head, from: side, request: exchange.request?.head), .keyword), term: "body")
@@ -45,7 +43,7 @@ extension WireSheet {
         head.fields.bytes.withView { bytes in
             var scanner = HeadScanner()
             let section = bytes.upTo(scanner.length(in: bytes) ?? bytes.count)
-            let start = section.upTo((section.find(.lineFeed) ?? section.count) + 1)
+            let start = section.firstLine
             if side == .client {
                 addRequestLine(start, of: head)
             } else {
@@ -75,7 +73,7 @@ extension WireSheet {
     func addFieldLines(_ section: ByteView, label: String, from side: Side) {
         var rest = section
         while !rest.isEmpty {
-            let line = rest.upTo((rest.find(.lineFeed) ?? rest.count) + 1)
+            let line = rest.firstLine
             rest = rest.from(line.count)
             if line.trimmed.isEmpty {
                 add("empty line", line, from: side)
