@@ -6,6 +6,9 @@ extension StringProtocol {
 
     /// With spaces before it up to `width`.
     package func rightAligned(in width: Int) -> String { .spaces(width - count) + String(self) }
+
+    /// Without the spaces at its end, for a row that is printed.
+    package var withoutPadding: String { String(reversed().drop { $0 == " " }.reversed()) }
 }
 
 extension String {

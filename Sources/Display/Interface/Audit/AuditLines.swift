@@ -20,7 +20,7 @@ package struct AuditLines {
     /// Wrapped to 80 columns, with controls spelled out.
     package var text: String {
         let rows = lines.flatMap { $0.wrapped(to: 80) }.map { $0.map(\.text).joined() }
-        return rows.map { String($0.reversed().drop { $0 == " " }.reversed()) + "\n" }.joined()
+        return rows.map { $0.withoutPadding + "\n" }.joined()
     }
 
     var lines: [Line] { Array(report.hosts.map(lines).joined(separator: [Line()])) }

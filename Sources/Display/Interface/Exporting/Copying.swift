@@ -4,6 +4,7 @@ import HTTP
 import Model
 import Screen
 import Trust
+import Views
 
 extension Limits {
     /// As Base64 this stays under 100,000 bytes, past which some terminals drop an OSC 52 sequence.
@@ -133,10 +134,9 @@ final class Copying {
     /// The label of the prompt that offers a file instead; nil if the bytes can be copied.
     private static func obstacle(toCopying bytes: [UInt8]) -> String? {
         guard bytes.count <= Limits.clipboard else { return tooLarge }
-        // An escape could end a bracketed paste, and the rest would be taken as typed.
-        let hasControls = bytes.contains { $0 < .space && !$0.isWhitespace }
         let isText = String(validating: bytes, as: UTF8.self) != nil
-        return isText && !hasControls ? nil : "not plain text; save"
+        // An escape could end a bracketed paste, and the rest would be taken as typed.
+        return isText && !bytes.hasControls ? nil : "not plain text; save"
     }
 
     private func putOnClipboard(_ bytes: [UInt8], as noun: String) {

@@ -14,7 +14,7 @@ extension LessonPlayer {
             answers += ["", "Step \(index + 1)"] + Self.rows(answering: exercise)
         }
         if !answers.isEmpty { rows += ["", "Answers"] + answers }
-        return rows.map { String($0.reversed().drop { $0 == " " }.reversed()) + "\n" }.joined()
+        return rows.map { $0.withoutPadding + "\n" }.joined()
     }
 
     private static func rows(asking exercise: Exercise) -> [String] {

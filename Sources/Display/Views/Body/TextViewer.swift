@@ -57,3 +57,8 @@ extension LazyBytes {
         range.count > 4 << 20 ? nil : view(at: range.lowerBound, count: range.count)
     }
 }
+
+extension Sequence<UInt8> {
+    /// Some byte is a C0 control other than a tab or a line end, which plain text does not have.
+    package var hasControls: Bool { contains { $0 < UInt8.space && !$0.isWhitespace } }
+}

@@ -151,8 +151,7 @@ private struct HeadingScanner: LineScanner {
 
     private static func preview(of payload: ByteView) -> Line {
         let start = payload.wholeCharacters(upTo: longestPreview)
-        let isText = !start.contains { $0 < .space && !$0.isWhitespace }
-        guard isText, let text = String(validating: start.array, as: UTF8.self) else {
+        guard !start.hasControls, let text = String(validating: start.array, as: UTF8.self) else {
             return Line("  " + payload.upTo(16).hex(separator: " ") + (payload.count > 16 ? " …" : ""), .dim)
         }
         let joined = text.split(whereSeparator: \.isNewline).map { $0.drop(while: \.isWhitespace) }

@@ -62,7 +62,7 @@ package final class RawSheet {
         codings = Content(of: Message(head: head, started: .now)).codings
         if isHTTP, isWhole {
             sheet.add(head, from: side)
-        } else if side == .client, bytes.isText {
+        } else if side == .client, !bytes.hasControls {
             addWords(of: bytes.firstLine)
             sheet.addFieldLines(bytes.from(bytes.firstLine.count), label: "header", from: side)
         } else {
@@ -88,7 +88,7 @@ package final class RawSheet {
 
     /// Text line by line, and anything else in hex.
     private func addOther(_ bytes: ByteView, as label: String) {
-        guard !bytes.isText else { return sheet.addContent(label, Blob(bytes.array), from: side, codings: []) }
+        guard bytes.hasControls else { return sheet.addContent(label, Blob(bytes.array), from: side, codings: []) }
         for offset in stride(from: 0, to: bytes.count, by: 16) {
             let row = bytes.slice(offset, 16)
             let letters = row.map { (0x20..<0x7F).contains($0) ? $0 : UInt8(ascii: ".") }
@@ -96,8 +96,4 @@ package final class RawSheet {
             sheet.add(offset == 0 ? label : "", row, from: side, term: "body", as: text)
         }
     }
-}
-
-extension ByteView {
-    fileprivate var isText: Bool { !contains { $0 < .space && !$0.isWhitespace } }
 }

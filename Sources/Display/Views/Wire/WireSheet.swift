@@ -116,7 +116,7 @@ package final class WireSheet: Document {
     func addContent(_ label: String, _ content: Blob, from side: Side, codings: [String]) {
         var offset = 0
         let start = content.bytes(in: 0..<min(contentLimit, content.count))
-        let isText = codings.isEmpty && !start.contains { $0 < .space && !$0.isWhitespace }
+        let isText = codings.isEmpty && !start.hasControls
         start.withView { start in
             while isText, offset < start.count, room > 0 {
                 let row = start.from(offset).wholeCharacters(upTo: rowLength)
