@@ -1,6 +1,6 @@
 import Screen
 
-/// The keys of the request editor. Any other character is typed. Ctrl-B, Ctrl-G and Ctrl-N are left to lessons.
+/// The keys of the request editor. Any other character is typed. Ctrl-G and Ctrl-N are left to lessons.
 enum TypingAction: String, Action {
     case send = "typing-send"
     case leave = "typing-leave"

@@ -2,6 +2,7 @@ import Model
 import Platform
 
 /// Dates in headers, read as loosely as browsers read a cookie's (RFC 6265, 5.1.1).
+/// `HTTPDate` reads only the three forms that a server must, and refuses many of these.
 enum HeaderDate {
     private static let months = "jan feb mar apr may jun jul aug sep oct nov dec".split(separator: " ")
     static let example = "Sun, 06 Nov 1994 08:49:37 GMT"

@@ -1,6 +1,7 @@
 import Model
 
 /// Range and Content-Range (RFC 9110, 14.1 and 14.4). A number too large to count with gets no sentence.
+/// Unlike `ByteRanges`, it needs no size, and says what is wrong with a value.
 enum RangeMeaning {
     static func request(_ value: String) -> [String] {
         func invalid(_ fault: String) -> [String] {
