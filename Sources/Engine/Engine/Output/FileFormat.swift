@@ -16,8 +16,7 @@ package enum FileFormat: Sendable {
 
     /// Judges by the start of the file. Nil if it is absent, not regular, or of no kind that is worth sparing.
     init?(ofFileAt path: String) {
-        var status = stat()
-        guard stat(path, &status) == 0, status.isRegular, let file = try? File(reading: path) else { return nil }
+        guard fileKind(of: path) == S_IFREG, let file = try? File(reading: path) else { return nil }
         let input = BufferedInput(file)
         guard let start = try? input.peek(64 << 10).array else { return nil }
         // Rows come first, since they can quote a key or a certificate from the traffic.

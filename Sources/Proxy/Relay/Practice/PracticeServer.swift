@@ -61,7 +61,7 @@ private final class PracticeListener {
         loop = try EventLoop()
         retry = Timer(on: loop)
         stopWatcher = try Watcher(stopRequest.descriptor, on: loop)
-        let loopback = Endpoint(IPAddress(ByteView("\u{7F}\0\0\u{1}")), port: 0)
+        let loopback = Endpoint(.loopback(isV4: true), port: 0)
         listener = try Watcher(try loopback.listeningSocket(), on: loop)
         endpoint = Endpoint(localEndOf: listener.descriptor)
     }

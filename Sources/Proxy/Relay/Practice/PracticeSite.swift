@@ -114,7 +114,7 @@ struct PracticeSite {
     }
 
     private var redirect: PracticeResponse {
-        guard let status = number, [301, 302, 303, 307, 308].contains(status) else {
+        guard let status = number, Head.redirectStatuses.contains(status) else {
             return PracticeResponse(404, text: "Try /redirect/301, or 302, 303, 307 or 308.")
         }
         return PracticeResponse(status, text: "Go on to /echo.").adding("Location", "/echo")

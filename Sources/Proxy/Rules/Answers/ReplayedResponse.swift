@@ -93,7 +93,7 @@ extension Fields {
                 return text.withView { kept.append(name: name, value: $0) }
             }
             let hasBreak = value.contains { $0 == 0 || $0 == .lineFeed || $0 == .carriageReturn }
-            guard !name.isEmpty, name.allSatisfy(\.isToken), !hasBreak else { return }
+            guard name.isFieldName, !hasBreak else { return }
             if replaced[key] == nil, !dropped.contains(key) { kept.append(name: name, value: value.trimmed) }
         }
         pending["content-length"]?.withView { kept.append(name: ByteView("Content-Length"), value: $0) }

@@ -68,10 +68,7 @@ extension HookCommand {
 
     /// Its script, or else its program. The other words may hold secrets.
     var name: String {
-        let script = possiblePaths.first { path in
-            var status = stat()
-            return stat(path, &status) == 0 && status.isRegular
-        }
+        let script = possiblePaths.first { fileKind(of: $0) == S_IFREG }
         let word = script ?? words.first { !$0.contains("=") } ?? "sh"
         return String(word.split(separator: "/").last ?? "sh")
     }

@@ -30,13 +30,12 @@ extension RunEnvironment {
     /// Absolute, since the command may change its folder. Nil if nothing that is written there would be kept.
     private static func readableLog(_ path: String?) throws(Failure) -> String? {
         guard let url = path.map({ URL(filePath: $0).absoluteURL }) else { return nil }
-        var status = stat()
-        guard stat(url.path, &status) == 0 else {
+        guard let kind = fileKind(of: url.path) else {
             return access(url.deletingLastPathComponent().path, W_OK) == 0 ? url.path : nil
         }
-        guard status.st_mode & S_IFMT != S_IFIFO else {
+        guard kind != S_IFIFO else {
             throw Failure("--observe: your key log \(url.path) is a pipe, whose reader would lose lines; name a file")
         }
-        return status.st_mode & S_IFMT == S_IFREG && access(url.path, R_OK | W_OK) == 0 ? url.path : nil
+        return kind == S_IFREG && access(url.path, R_OK | W_OK) == 0 ? url.path : nil
     }
 }
