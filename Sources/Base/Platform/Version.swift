@@ -1,2 +1,2 @@
 /// What `--version` prints and exported files carry.
-package let programVersion = "0.1.0"
+package let programVersion = "0.2.0"
