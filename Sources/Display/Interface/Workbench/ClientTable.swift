@@ -16,7 +16,10 @@ struct ClientTable {
     }
 
     /// The index among all profiles of the one under the pointer.
-    func index(x: Int, y: Int) -> Int? { area.contains(x: x, y: y) ? top + y - area.y : nil }
+    func index(x: Int, y: Int) -> Int? {
+        let index = top + y - area.y
+        return area.contains(x: x, y: y) && index < Profile.allCases.count ? index : nil
+    }
 
     mutating func draw(_ verdicts: Verdicts, selected: Profile, in whole: Rect, on grid: inout Grid) {
         area = whole
