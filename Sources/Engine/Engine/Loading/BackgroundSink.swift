@@ -85,8 +85,8 @@ final class BackgroundSink: ExchangeSink {
     /// The worker's, and the one being filled.
     private let batches: [Batch]
     private var submitted = 0
-    /// Of the packets since the latest row.
-    private var quietBytes = 0
+    /// Of the packets since the latest row. Nil while the target has every row.
+    private var quietBytes: Int?
     private var batch: Batch
 
     init(_ target: any ExchangeSink) {
@@ -120,6 +120,7 @@ final class BackgroundSink: ExchangeSink {
     func drain() {
         if batch.count > 0 { submit() }
         worker.wait()
+        quietBytes = nil
     }
 
     private func submit() {
@@ -139,7 +140,7 @@ extension BackgroundSink: LoadObserver {
 
     func observe(_ record: CaptureRecord) {
         guard case .packet(let packet) = record else { return }
-        quietBytes += packet.bytes.count
-        if quietBytes >= 64 << 10, batch.count > 0 { drain() }
+        quietBytes? += packet.bytes.count
+        if quietBytes ?? 0 >= 64 << 10 { drain() }
     }
 }
