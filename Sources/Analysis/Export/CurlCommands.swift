@@ -153,9 +153,7 @@ private struct Place {
 /// One word for any shell. `bytes` has no NUL and no line feed.
 private func shellWord(_ bytes: ByteView) -> String {
     if !bytes.isEmpty, bytes.allSatisfy(\.isLetter) { return bytes.string }
-    if bytes.isPrintable {
-        return "'" + bytes.string.unicodeScalars.map { $0 == "'" ? "'\\''" : String($0) }.joined() + "'"
-    }
+    if bytes.isPrintable { return bytes.string.shellQuoted }
     let format = bytes.map {
         $0.isLetter || $0.isDigit || " :/=.".utf8.contains($0) ? String(Unicode.Scalar($0)) : $0.octalEscape
     }

@@ -156,4 +156,7 @@ extension String {
         var text = self
         return try text.withUTF8 { try body(ByteView($0.baseAddress, count: $0.count)) }
     }
+
+    /// Without leading and trailing spaces, tabs and line ends.
+    package var trimmed: String { withView { $0.trimmed.string } }
 }

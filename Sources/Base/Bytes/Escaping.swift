@@ -28,4 +28,14 @@ extension String {
         }
         return safe
     }
+
+    /// In single quotes, as one word of a POSIX shell.
+    package var shellQuoted: String {
+        "'" + unicodeScalars.map { $0 == "'" ? #"'\''"# : String($0) }.joined() + "'"
+    }
+
+    /// The same, unless it needs no quotes.
+    package var asShellWord: String {
+        !isEmpty && utf8.allSatisfy { $0.isAlphanumeric || $0.isOne(of: "-_./:=+@,") } ? self : shellQuoted
+    }
 }

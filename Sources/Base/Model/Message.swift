@@ -12,6 +12,9 @@
     }
 
     @usableFromInline package var name: String { literal.description }
+
+    /// Its heads are lines of text, as in HTTP/0.9 too.
+    package var isHTTP1: Bool { self != .http2 && self != .http3 }
 }
 
 /// A request's or response's control data and header section. The extents point into `fields.bytes`.

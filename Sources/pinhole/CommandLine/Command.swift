@@ -49,7 +49,3 @@ struct Command: Sendable {
         return rows.map { "  " + $0.leftAligned(in: width + 2) + $1 }.joined(separator: "\n")
     }
 }
-
-extension String {
-    fileprivate var trimmed: String { withView { $0.trimmed.string } }
-}

@@ -11,7 +11,7 @@ package struct RequestText {
         let head = request.head
         message = MessageText(
             request, hiding: FirstLine.impliedFields(of: head, url: url), holding: exchange.protoType(of: .client))
-        let version = head.version == .http2 || head.version == .http3 ? "HTTP/2" : "HTTP/1.1"
+        let version = head.version.isHTTP1 ? "HTTP/1.1" : "HTTP/2"
         let advice = ["Save and quit to send; an empty file sends nothing. Lengths are worked out."]
         text = message.text(
             comments: MessageText.shortfall(of: request) + advice + MessageText.bodyAdvice,

@@ -18,9 +18,7 @@ extension ByteView {
 
 extension Failure {
     static func mitmproxyFlows(in name: String) -> Failure {
-        let isPlain = name.utf8.allSatisfy { $0.isAlphanumeric || $0.isOne(of: "/._-+") }
-        let word = isPlain ? name : "'" + name.replacing("'", with: "'\\''") + "'"
-        let command = "mitmdump -n -r \(word) --set hardump=flows.har"
+        let command = "mitmdump -n -r \(name.asShellWord) --set hardump=flows.har"
         return .unusableInput("\(name): is a mitmproxy flow file; turn it into HAR with \(command)")
     }
 }

@@ -53,7 +53,7 @@ package struct OutgoingRequest: Sendable {
         }
         let head = request.head
         try self.init(
-            method: head.methodText, url: url, prefersHTTP2: head.version == .http2 || head.version == .http3,
+            method: head.methodText, url: url, prefersHTTP2: !head.version.isHTTP1,
             fields: head.fields.without(request.isDecoded ? ["content-encoding"] : []))
         let sent = head.fields.bytes.withView { $0[head.target].array }
         if sent.first == UInt8(ascii: "/") || sent == [UInt8(ascii: "*")] { target = sent }

@@ -70,7 +70,7 @@ final class Copying {
 
     private var valueUnderCursor: String? {
         guard let line = browser.focusedLine else { return nil }
-        return line.value ?? line.text.withView(\.trimmed.string)
+        return line.value ?? line.text.trimmed
     }
 
     private func perform(_ action: CopyAction, on subject: Subject) {

@@ -40,7 +40,7 @@ struct ActionPrompt {
         presenter.present(prompt)
     }
 
-    private static func name(in text: String) -> String { text.withView { $0.trimmed.string }.lowercased() }
+    private static func name(in text: String) -> String { text.trimmed.lowercased() }
 
     /// Those that start with `text`, or else those that contain it.
     private static func names(like text: String) -> [String] {

@@ -22,7 +22,7 @@ final class Breakpoints {
         let prompt = Prompt(" pause \(sender.message)s: ", text: suggestion(for: sender, among: rules)) {
             [unowned self] filter in
             history.remember(filter)
-            toggle(filter.withView { $0.trimmed.string }, for: sender, among: rules)
+            toggle(filter.trimmed, for: sender, among: rules)
         }
         prompt.history = history
         prompt.check(completions: Filter.completions) { [unowned self] (filter) throws(Mistake) in
@@ -58,7 +58,7 @@ final class Breakpoints {
     /// What submitting would do.
     private func outlook(of text: String, for sender: Side, among rules: OwnRules) throws(Mistake) -> String {
         let enter = presenter.keys.name(of: PromptAction.submit)
-        let filter = text.withView { $0.trimmed.string }
+        let filter = text.trimmed
         let count = breakpoints(filter, for: sender, among: rules).count
         if filter.isEmpty {
             return count == 0 ? "Type a filter." : "\(enter) takes off \(Quantity.count(count, "breakpoint"))."

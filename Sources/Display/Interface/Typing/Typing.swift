@@ -72,7 +72,7 @@ final class Typing {
     private func requestBytes(of exchange: Exchange) throws(Failure) -> [UInt8] {
         let otherWay = "\(presenter.keys[.edit]) edits and resends it"
         guard let request = exchange.request else { throw Failure("this row has no request") }
-        guard request.head.version != .http2, request.head.version != .http3 else {
+        guard request.head.version.isHTTP1 else {
             throw Failure("\(request.head.version.name) is binary, so it cannot be typed; " + otherWay)
         }
         guard let wire = exchange.wire else { throw Failure("this row does not have the bytes as sent; " + otherWay) }

@@ -35,7 +35,7 @@ struct Trial: Sendable {
         var pieces = ["pinhole verify"]
         for word in words {
             if word.hasPrefix("--") { pieces.append(" ") }
-            pieces[pieces.count - 1] += " " + Self.quoted(word)
+            pieces[pieces.count - 1] += " " + word.asShellWord
         }
         return pieces.dropLast().map { $0 + " \\" } + pieces.suffix(1)
     }
@@ -66,11 +66,5 @@ struct Trial: Sendable {
     mutating func add(_ pin: PinSource) {
         settings.policy = nil
         if !settings.pins.contains(pin) { settings.pins.append(pin) }
-    }
-
-    private static func quoted(_ word: String) -> String {
-        let isPlain = word.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "-_./:=+@,".contains($0)) }
-        if isPlain, !word.isEmpty { return word }
-        return "'" + word.unicodeScalars.map { $0 == "'" ? #"'\''"# : String($0) }.joined() + "'"
     }
 }

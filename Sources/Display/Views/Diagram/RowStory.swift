@@ -98,7 +98,7 @@ struct RowStory {
         let text = "\(request.head.methodText.shortened(to: 20)) \(target.shortened(to: 72))\(streamSuffix)"
         if isPushed {
             add(.response, "promises " + text, from: .server, at: request.started, httpPeer)
-        } else if exchange.stream != nil, request.head.version.isText {
+        } else if exchange.stream != nil, request.head.version.isHTTP1 {
             // It was sent once, in the row of the upgrade.
             note("carried over to HTTP/2: " + text, at: answerTime)
         } else {

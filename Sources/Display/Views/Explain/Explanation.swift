@@ -5,7 +5,7 @@ import Screen
 package enum Explanation {
     /// For a term, a status or a whole header line, as typed. Nil if the glossary has nothing on it.
     package static func lines(for text: String) -> [Line]? {
-        let text = text.withView { $0.trimmed.string }
+        let text = text.trimmed
         let matches = Glossary.builtIn.matches(text)
         // Whoever asks about a cookie or a certificate seldom means the TLS field of that name.
         let ordered = matches.filter { $0.topic != "tls" } + matches.filter { $0.topic == "tls" }
@@ -13,7 +13,7 @@ package enum Explanation {
         if let colon = text.dropFirst().firstIndex(of: ":"),
             let entry = Glossary.builtIn.entry(String(text[..<colon]), in: "headers")
         {
-            let value = String(text[colon...].dropFirst()).withView { $0.trimmed.string }
+            let value = String(text[colon...].dropFirst()).trimmed
             return lines(entry, here: FieldMeaning.sentences(name: entry.title, value: value))
         }
         let code = text.prefix { $0 != " " }

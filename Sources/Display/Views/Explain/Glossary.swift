@@ -101,6 +101,6 @@ extension StringProtocol {
             if $0 == "\"" { isQuoted.toggle() }
             return $0 == separator && !isQuoted
         }
-        return parts.map { String($0).withView { $0.trimmed.string } }.filter { !$0.isEmpty }
+        return parts.map { String($0).trimmed }.filter { !$0.isEmpty }
     }
 }

@@ -24,7 +24,7 @@ struct MistakeFinder {
         guard exchange.framing != nil || connection?.client != nil else { return [] }
         guard let message = exchange[side] else { return inStrayBytes }
         let head = message.head
-        let hasHost = side == .client && head.version.isText && exchange.hasWholeHead(from: side)
+        let hasHost = side == .client && head.version.isHTTP1 && exchange.hasWholeHead(from: side)
         let framing = WireMistake.inFraming(of: head, from: side)
         return inStrayBytes + inLines(of: head) + (hasHost ? WireMistake.inHost(of: head) : [])
             + (framing.isEmpty ? inLength(of: message) : framing)
@@ -45,7 +45,7 @@ struct MistakeFinder {
 
     /// Only a row that has its wire has its head as it was sent.
     private func inLines(of head: Head) -> [WireMistake] {
-        guard exchange.framing != nil, head.version.isText else { return [] }
+        guard exchange.framing != nil, head.version.isHTTP1 else { return [] }
         var mistakes = head.fields.bytes.withView { WireMistake.inLines(ofHead: $0, from: side) }
         for piece in pieces {
             switch piece.kind {
@@ -70,7 +70,7 @@ struct MistakeFinder {
             return length == 0 ? [] : wrong("a 204 has no body, yet Content-Length is \(length)", "RFC 9110, 8.6")
         }
         guard isLengthComparable(in: head), length != message.wireSize else { return [] }
-        guard head.version.isText else {
+        guard head.version.isHTTP1 else {
             let text = "Content-Length is \(length), but the body has \(Quantity.count(message.wireSize, "byte"))"
             let reference = head.version == .http2 ? "RFC 9113, 8.1.1" : "RFC 9114, 4.1.2"
             return message.isComplete ? wrong(text, reference) : []

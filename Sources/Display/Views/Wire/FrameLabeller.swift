@@ -46,7 +46,7 @@ final class FrameLabeller {
                 case .http3Frame: addHTTP3(bytes, piece)
                 case .padding: add("padding", bytes, piece, Quantity.count(bytes.count, "byte"))
                 case .webSocketFrame: addWebSocket(bytes, piece)
-                case .gap where exchange[piece.sender]?.head.version.isText != true:
+                case .gap where exchange[piece.sender]?.head.version.isHTTP1 != true:
                     sheet.remark(
                         "gap", .note("bytes of the \(piece.sender.name) are missing from the capture here"), term: "gap"
                     )

@@ -6,13 +6,13 @@ import Screen
 
 extension WireSheet {
     func addHTTP1(_ exchange: Exchange, on connection: Connection?, _ pieces: [WirePiece]) {
-        for side in Side.allCases where exchange[side]?.head.version.isText != false {
+        for side in Side.allCases where exchange[side]?.head.version.isHTTP1 != false {
             let sent = pieces.filter { $0.sender == side }
             for piece in sent where piece.kind == .stray {
                 heading("Not a \(side.message)", from: side, detail: "", term: Self.startLine(of: side))
                 addContent("stray bytes", Blob(piece.bytes), from: side, codings: [])
             }
-            for head in side == .server ? exchange.interim : [] where head.version.isText {
+            for head in side == .server ? exchange.interim : [] where head.version.isHTTP1 {
                 heading("Interim response", from: side, detail: "", term: String(head.status))
                 add(head, from: side)
             }
@@ -144,8 +144,4 @@ extension WireSheet {
         default: return "nowhere: its length cannot be told"
         }
     }
-}
-
-extension HTTPVersion {
-    var isText: Bool { self != .http2 && self != .http3 }
 }

@@ -9,13 +9,11 @@ extension Head {
         self.status = status
     }
 
-    var isHTTP1: Bool { version != .http2 && version != .http3 }
-
-    var asksForUpgrade: Bool { isHTTP1 && fields.extent(of: "upgrade") != nil }
+    var asksForUpgrade: Bool { version.isHTTP1 && fields.extent(of: "upgrade") != nil }
 
     /// Its sender ends the connection after this exchange (RFC 9112, 9.3).
     var endsConnection: Bool {
-        guard isHTTP1 else { return false }
+        guard version.isHTTP1 else { return false }
         var isKeptAlive = version == .http11
         var isClosed = false
         fields.forEachField { name, value in
@@ -30,7 +28,7 @@ extension Head {
 
     /// Of a final response: what follows its head is another protocol.
     func switchesProtocols(after request: Head) -> Bool {
-        status == 101 || (status / 100 == 2 && request.isHTTP1 && request.hasMethod("CONNECT"))
+        status == 101 || (status / 100 == 2 && request.version.isHTTP1 && request.hasMethod("CONNECT"))
     }
 
     /// Of a final response (RFC 9112, 6.3).

@@ -44,7 +44,7 @@ package struct UpstreamProxies: Sendable {
         -> (name: String, value: String)?
     {
         for name in names.flatMap({ [$0, $0.uppercased()] }) {
-            let value = environment[name]?.withView { $0.trimmed.string } ?? ""
+            let value = environment[name]?.trimmed ?? ""
             if !value.isEmpty { return (name, value) }
         }
         return nil

@@ -8,7 +8,7 @@ struct Mock {
     let request: Head
 
     func head(status: Int, type: String? = nil) -> Head {
-        var head = Head(version: request.isMultiplexed ? request.version : .http11)
+        var head = Head(version: request.version.isHTTP1 ? .http11 : request.version)
         head.setStatus(status)
         if let type { head.setField("Content-Type", to: type) }
         return head

@@ -144,7 +144,7 @@ final class Draft {
         guard bytes.count <= Treatment.bodyLimit else { throw .tooLarge(from: sender) }
         guard problem == nil else {
             let codings = content.codings.joined(separator: ", ").forMistake
-            throw Obstacle(.badEncoding, "the \(sender.messageName)'s body is not readable as \(codings)")
+            throw Obstacle(.badEncoding, "the \(sender.message)'s body is not readable as \(codings)")
         }
         return bytes
     }

@@ -7,8 +7,6 @@ import Model
 extension Head {
     static func allowsBody(status: Int) -> Bool { status >= 200 && status != 204 && status != 304 }
 
-    var isMultiplexed: Bool { version == .http2 || version == .http3 }
-
     var declaredLength: Int? {
         guard fields.extent(of: "transfer-encoding") == nil else { return nil }
         return fields.extent(of: "content-length").flatMap { extent in fields.bytes.withView { $0[extent].decimal } }
@@ -59,7 +57,7 @@ extension Head {
     mutating func addField(_ name: ByteView, _ value: ByteView) {
         let start = fields.bytes.count
         fields.append(name: name, value: value)
-        guard isMultiplexed else { return }
+        guard !version.isHTTP1 else { return }
         for index in start..<start + name.count { fields.bytes[index] = fields.bytes[index].asciiLowercased }
     }
 
@@ -77,14 +75,14 @@ extension Head {
 
     mutating func setAuthority(_ host: ByteView) {
         authority = store(host, as: ":authority")
-        if !isMultiplexed || fields.extent(of: "host") != nil { setField(ByteView("Host"), to: host) }
+        if version.isHTTP1 || fields.extent(of: "host") != nil { setField(ByteView("Host"), to: host) }
     }
 
     mutating func setStatus(_ code: Int) {
         guard code != status else { return }
         status = code
         _ = String(code).withView { store($0, as: ":status") }
-        let phrase = isMultiplexed ? nil : ReasonPhrase.standard[code]
+        let phrase = version.isHTTP1 ? ReasonPhrase.standard[code] : nil
         reason = (phrase ?? "").withView { fields.store($0) }
     }
 

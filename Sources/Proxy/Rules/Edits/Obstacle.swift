@@ -12,24 +12,20 @@ struct Obstacle: Error, Equatable {
     }
 
     static func stream(from sender: Side) -> Obstacle {
-        Obstacle(.limit, "the \(sender.messageName)'s body is a stream, which passes as it flows")
+        Obstacle(.limit, "the \(sender.message)'s body is a stream, which passes as it flows")
     }
 
     static func tooLarge(from sender: Side) -> Obstacle {
         Obstacle(
             .limit,
-            "the \(sender.messageName)'s body is larger than the \(Treatment.bodyLimit >> 20) MiB that rules hold")
+            "the \(sender.message)'s body is larger than the \(Treatment.bodyLimit >> 20) MiB that rules hold")
     }
 
     static func noRoom(from sender: Side) -> Obstacle {
-        Obstacle(.limit, "too many bodies were being held to hold the \(sender.messageName)'s too")
+        Obstacle(.limit, "too many bodies were being held to hold the \(sender.message)'s too")
     }
 
     func problem(_ consequence: String) -> Problem { Problem(code, "\(consequence): \(reason)") }
-}
-
-extension Side {
-    var messageName: String { self == .client ? "request" : "response" }
 }
 
 extension Replacement {

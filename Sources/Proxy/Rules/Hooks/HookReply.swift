@@ -41,13 +41,10 @@ package struct HookReply {
         return true
     }
 
-    /// What a hook's row calls the wait of this sender's message.
-    package static func stage(of sender: Side) -> String { sender == .client ? "request" : "response" }
-
     package func decision(about wait: Wait) throws(HookFault) -> Decision {
         let members = try HookValue.object(
             with: self.members, of: ["id", "stage", "request", "response"], ignoring: Self.descriptions)
-        let stage = Self.stage(of: wait.sender)
+        let stage = wait.sender.message
         if let named = members["stage"], try named.text() != stage { throw named.fault("is not \"\(stage)\"") }
 
         var request: Amendment?

@@ -50,20 +50,20 @@ extension Treatment {
             _ = try draft.payload()
         } catch {
             guard error != .stream(from: draft.sender) else { return }
-            facts.append(.problem(error.problem("the \(draft.sender.messageName) waited without its body")))
+            facts.append(.problem(error.problem("the \(draft.sender.message) waited without its body")))
         }
     }
 
     /// False if it has failed the exchange.
     @discardableResult private func amend(_ draft: Draft, with amendment: Amendment) -> Bool {
         if let fault = draft.fault(of: amendment) {
-            fail("the changed \(draft.sender.messageName) is not valid: \(fault)")
+            fail("the changed \(draft.sender.message) is not valid: \(fault)")
             return false
         }
         do {
             try draft.amend(with: amendment)
         } catch {
-            facts.append(.problem(error.problem("the \(draft.sender.messageName)'s body was not changed")))
+            facts.append(.problem(error.problem("the \(draft.sender.message)'s body was not changed")))
         }
         return true
     }

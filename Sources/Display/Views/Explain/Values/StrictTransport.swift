@@ -42,7 +42,7 @@ enum StrictTransport {
 
     private static func isWellFormed(_ item: String) -> Bool {
         let parts = item.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
-            .map { String($0).withView { $0.trimmed.string } }
+            .map { String($0).trimmed }
         guard parts[0].isToken else { return false }
         guard parts.count == 2 else { return true }
         return parts[1].isToken || (parts[1].count >= 2 && parts[1].hasPrefix("\"") && parts[1].hasSuffix("\""))

@@ -58,7 +58,7 @@ final class HookChild {
         call.leaveOutHugeBodies()
         JSONLines(bodies: .full).write(call.wait.exchange, on: call.wait.connection, to: rows)
         rows.buffer.truncate(to: rows.buffer.count - "}\n".utf8.count)
-        rows.buffer.append(text: ",\"stage\":\"\(HookReply.stage(of: call.wait.sender))\"}\n")
+        rows.buffer.append(text: ",\"stage\":\"\(call.wait.sender.message)\"}\n")
         sent.append(Sent(call: call, end: written + rows.buffer.count))
     }
 

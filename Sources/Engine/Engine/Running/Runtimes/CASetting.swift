@@ -69,12 +69,12 @@ struct CASetting {
         guard let bytes = try? File.contents(of: path) else { return [] }
         let lines = String(decoding: bytes.withoutByteOrderMark, as: UTF8.self).split(whereSeparator: \.isNewline)
         return lines.compactMap { line in
-            let parts = line.split(separator: "=", maxSplits: 1).map { String($0).withView(\.trimmed.string) }
+            let parts = line.split(separator: "=", maxSplits: 1).map { String($0).trimmed }
             guard parts.count == 2, keys.contains(parts[0].lowercased()) else { return nil }
             if let quote = parts[1].first, quote == "\"" || quote == "'" {
                 return String(parts[1].dropFirst().prefix { $0 != quote })
             }
-            return String(parts[1].prefix { $0 != "#" && $0 != ";" }).withView(\.trimmed.string)
+            return String(parts[1].prefix { $0 != "#" && $0 != ";" }).trimmed
         }
     }
 }

@@ -23,12 +23,12 @@ struct HTTP1Output {
             output.append(bytes[head.target.isEmpty ? head.authority : head.target])
             output.append(head.version == .http10 ? " HTTP/1.0\r\n" : " HTTP/1.1\r\n")
             if let proxy { output.append(text: proxy.authorization) }
-            if !head.isHTTP1, head.fields.extent(of: "host") == nil {
+            if !head.version.isHTTP1, head.fields.extent(of: "host") == nil {
                 Self.write(ByteView("Host"), bytes[head.authority], to: &output)
             }
         }
         Self.writeFields(of: head, to: &output)
-        let needsLength = !head.isHTTP1 && ["POST", "PUT", "PATCH"].contains(where: head.hasMethod)
+        let needsLength = !head.version.isHTTP1 && ["POST", "PUT", "PATCH"].contains(where: head.hasMethod)
         finishHead(head, of: flow, needsLength: needsLength, allowsChunks: true, to: &output)
     }
 
@@ -73,7 +73,7 @@ struct HTTP1Output {
     private static func writeFields(of head: Head, to output: inout ByteBuffer) {
         var hasWrittenCookies = false
         head.fields.forEachField { name, value in
-            guard !head.isHTTP1, name.matches("cookie") else { return write(name, value, to: &output) }
+            guard !head.version.isHTTP1, name.matches("cookie") else { return write(name, value, to: &output) }
             guard !hasWrittenCookies else { return }
             hasWrittenCookies = true
             var cookies: [[UInt8]] = []

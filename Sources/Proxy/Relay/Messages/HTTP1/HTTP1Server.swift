@@ -80,7 +80,9 @@ final class HTTP1Server: ServerEnd {
         leg.inbox.consume(length)
         var head = parsed.head
         if head.switchesProtocols(after: request) {
-            guard request.isHTTP1 else { return fail(transfer, "\(name) switched protocols unasked", in: session) }
+            guard request.version.isHTTP1 else {
+                return fail(transfer, "\(name) switched protocols unasked", in: session)
+            }
             stage = .switched
             transfer.response.begin(head, framing: .none)
             transfer.response.hasHeadAsSent = true

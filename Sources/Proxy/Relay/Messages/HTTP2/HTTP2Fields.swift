@@ -42,8 +42,10 @@ struct HTTP2Fields {
     /// In the order in which the client sent them, by which some servers tell clients apart.
     private mutating func appendPseudoHeaders(of head: Head, _ bytes: ByteView) {
         let host = head.fields.extent(of: "host")
-        var authority = head.isHTTP1 ? host ?? head.authority : head.authority
-        if !head.isHTTP1, host != nil, head.fields.extent(of: ":authority") == nil { authority = Fields.Extent() }
+        var authority = head.version.isHTTP1 ? host ?? head.authority : head.authority
+        if !head.version.isHTTP1, host != nil, head.fields.extent(of: ":authority") == nil {
+            authority = Fields.Extent()
+        }
         var values = [head.method, head.scheme, authority, head.target]
         let sent = head.fields.entries.prefix(values.count).compactMap { entry in
             Self.requestPseudoHeaders.firstIndex(where: bytes[entry.name].equals)
@@ -55,12 +57,12 @@ struct HTTP2Fields {
     }
 
     private mutating func appendFields(of head: Head, hasLength: Bool) {
-        let hopFields = head.isHTTP1 ? head.fields.list("connection").filter { $0 != "te" } : []
+        let hopFields = head.version.isHTTP1 ? head.fields.list("connection").filter { $0 != "te" } : []
         head.fields.forEachField { name, value in
             if Self.connectionFields.contains(where: name.matches) { return }
             if name.matches("te"), !value.matches("trailers") { return }
             if !hasLength, name.matches("content-length") { return }
-            if head.isHTTP1, head.status == 0, name.matches("host") { return }
+            if head.version.isHTTP1, head.status == 0, name.matches("host") { return }
             if hopFields.contains(where: { $0.utf8.elementsEqual(name.lazy.map(\.asciiLowercased)) }) { return }
             append(name, value)
         }
