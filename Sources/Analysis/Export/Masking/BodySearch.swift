@@ -212,7 +212,7 @@ extension SecretSearch {
             let masked = payload.withView { self.findings(in: message, $0).applied(to: $0) }
             guard masked != payload || frame.isCompressed else { continue }
             let size = frame.isComplete ? masked.count : max(frame.range.count, masked.count + 1)
-            let prefix = [frame.flags & ~1] + [24, 16, 8, 0].map { UInt8(truncatingIfNeeded: size >> $0) }
+            let prefix = GRPCFrames.prefix(flags: frame.flags & ~1, size: size)
             let sent = frame.range.lowerBound - GRPCFrames.prefixSize..<min(frame.range.upperBound, bytes.count)
             findings.append(Finding(range: sent, replacement: prefix + masked))
         }

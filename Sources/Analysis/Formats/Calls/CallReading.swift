@@ -59,7 +59,7 @@ extension CallOutcome {
         guard let framing = response.head.withMediaType(CallFraming.init(mediaType:)) ?? nil, framing != .grpc else {
             return nil
         }
-        var frames = GRPCFrames(response.decodedBody)
+        var frames = GRPCFrames(Body(contentOf: response))
         guard let frame = frames.skipToTrailers(), frame.isComplete else { return nil }
         let outcome = frame.payload.bytes(in: 0..<Limits.callAnswer).withView { text in
             framing == .connect ? CallOutcome(endOfStream: text) : CallOutcome(trailers: Fields(webTrailers: text))
@@ -104,14 +104,6 @@ extension CallOutcome {
         }
         return CallOutcome(
             status, number: number, message: cut(message), details: details.prefix(Limits.callDetails).map(cut))
-    }
-}
-
-extension Message {
-    var decodedBody: Body {
-        let content = Content(of: self)
-        let bytes = content.codings.isEmpty ? LazyBytes(body) : LazyBytes(produce: content.reader().next)
-        return Body(bytes, fields: contentFields)
     }
 }
 

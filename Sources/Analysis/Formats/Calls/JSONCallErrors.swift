@@ -5,7 +5,7 @@ import Model
 extension CallOutcome {
     /// Nil if the response reports no error. Of several, the first is the outcome and the others are its details.
     init?(json response: Message) {
-        let body = response.decodedBody
+        let body = Body(contentOf: response)
         let text = body.text.slice(0..<Limits.callAnswer)
         var errors: [CallOutcome] = []
         if body.isEventStream {

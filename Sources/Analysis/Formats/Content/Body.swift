@@ -1,3 +1,4 @@
+import HTTP
 import Model
 
 /// Content without its codings, and the header fields of the message or part that holds it. It decides which format
@@ -42,6 +43,13 @@ package final class Body {
         let transcoder = Transcoder(content, from: encoding.mark.count, charset: encoding.charset)
         text = transcoder.map { LazyBytes(produce: $0.next) } ?? content
         if transcoder == nil { unknownCharset = named } else { self.encoding = encoding }
+    }
+
+    /// The codings are removed only as far as the content is read.
+    package convenience init(contentOf message: Message, holding type: ProtoType? = nil) {
+        let content = Content(of: message)
+        let bytes = content.codings.isEmpty ? LazyBytes(message.body) : LazyBytes(produce: content.reader().next)
+        self.init(bytes, fields: message.contentFields, holding: type)
     }
 
     /// The way back from `text` to `content`, for a changed text.

@@ -24,6 +24,12 @@ package struct GRPCFrames: IteratorProtocol {
     package static var longestInflated: Int { 16 << 20 }
     package static var prefixSize: Int { 5 }
 
+    /// What goes before a message of `size` bytes.
+    package static func prefix(flags: UInt8, size: Int) -> [UInt8] {
+        let length: [UInt8] = withUnsafeBytes(of: UInt32(clamping: size).bigEndian, Array.init)
+        return [flags] + length
+    }
+
     private let body: Body
     private let base64: Base64Pieces?
     /// The frames, without any Base64 around them.

@@ -1,4 +1,3 @@
-import HTTP
 import Model
 
 /// A body whose protobuf messages have a known type: in frames, as in gRPC, or bare, as in a unary Connect call.
@@ -62,8 +61,7 @@ package struct TypedBody {
         }
         var content: [UInt8] = []
         func append(_ payload: [UInt8], flags: UInt8) {
-            content.append(flags)
-            content += withUnsafeBytes(of: UInt32(clamping: payload.count).bigEndian, Array.init)
+            content += GRPCFrames.prefix(flags: flags, size: payload.count)
             content += payload
         }
         for value in values { append(try type.message(from: value), flags: 0) }
@@ -77,12 +75,4 @@ package struct TypedBody {
 extension GRPCFrames.Frame {
     /// It is a whole message, and no compression is left on it.
     package var holdsProtobuf: Bool { isComplete && !isTrailers && !isCut && (!isCompressed || coding != nil) }
-}
-
-extension Body {
-    convenience init(contentOf message: Message, holding type: ProtoType? = nil) {
-        let content = Content(of: message)
-        let bytes = content.codings.isEmpty ? LazyBytes(message.body) : LazyBytes(produce: content.reader().next)
-        self.init(bytes, fields: message.contentFields, holding: type)
-    }
 }
