@@ -69,13 +69,7 @@ package final class JSONLines: RowFormat {
         if connection.isTLS, let diagnosis = exchange.diagnosis { output.buffer.reopenObject(toAdd: diagnosis) }
         if let annotation = exchange.annotation { write(annotation, to: output) }
         output.buffer.append(",\"problems\":")
-        output.buffer.append(array: problems) { json, problem in
-            json.append("{\"code\":")
-            json.append(json: problem.code.rawValue)
-            json.append(",\"detail\":")
-            json.append(json: problem.detail)
-            json.append("}")
-        }
+        output.buffer.append(problems: problems)
         output.buffer.append("}\n")
     }
 
@@ -292,6 +286,16 @@ package final class JSONLines: RowFormat {
 }
 
 extension ByteBuffer {
+    @inline(__always) mutating func append(problems: [Problem]) {
+        append(array: problems) { json, problem in
+            json.append("{\"code\":")
+            json.append(json: problem.code.rawValue)
+            json.append(",\"detail\":")
+            json.append(json: problem.detail)
+            json.append("}")
+        }
+    }
+
     mutating func append(rules: [String]) {
         append(array: rules) { json, rule in
             json.append("{\"rule\":")

@@ -39,11 +39,7 @@ package final class HARWriter: RowFormat {
         write(request.markingHoles(), as: "request", url: url, to: output)
         writeResponse(of: exchange, to: output)
         output.buffer.append(",\"cache\":{},\"_problems\":")
-        output.buffer.append(array: exchange.problems) { json, problem in
-            json.append(text: "{\"code\":\"\(problem.code.rawValue)\",\"detail\":")
-            json.append(json: problem.detail)
-            json.append("}")
-        }
+        output.buffer.append(problems: exchange.problems)
         if !exchange.messages.isEmpty { writeMessages(of: exchange, to: output) }
         if exchange.isChanged, let changes = exchange.changes { write(changes, on: connection, to: output) }
         output.buffer.append("}")
