@@ -50,11 +50,9 @@ extension AppFinding {
             for entry in entries { lines += ["  " + entry.summary] + entry.pins.map { "    " + $0 } }
             if entries.isEmpty { lines.append("  It pins no domain.") }
         case .certificate(let certificate):
-            lines += [
-                "  \(certificate.name) (\(certificate.key), issued by \(certificate.issuer.shortName ?? "(no name)"))",
-                "  SPKI pin     \(certificate.key.pin)",
-                "  Fingerprint  \(certificate.fingerprint.hex(separator: ":"))",
-            ]
+            let described = certificate.pinLines
+            lines.append("  " + described[0])
+            lines += described.dropFirst()
         case .pin(let text):
             lines.append("  " + text)
         }
@@ -91,9 +89,7 @@ extension AppFinding {
 extension AppFinding.Entry {
     fileprivate var pins: [String] { (rule.leafPins + rule.pins).map(PinSpelling.okHTTP.text) }
 
-    fileprivate var expiry: String? {
-        rule.expires.map { String(utcText(seconds: $0).prefix(10)) }
-    }
+    fileprivate var expiry: String? { rule.expires.map { utcDay(seconds: $0) } }
 
     fileprivate var summary: String {
         let details = [

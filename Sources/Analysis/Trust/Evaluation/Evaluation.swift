@@ -136,3 +136,6 @@ package func utcText(seconds: Int) -> String {
     let length = strftime(&text, text.count, "%Y-%m-%d %H:%M:%S UTC", &parts)
     return String(decoding: text.prefix(length).map(UInt8.init(bitPattern:)), as: UTF8.self)
 }
+
+/// `2026-01-02`.
+func utcDay(seconds: Int) -> String { String(utcText(seconds: seconds).prefix(10)) }

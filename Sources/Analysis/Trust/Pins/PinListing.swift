@@ -47,12 +47,7 @@ package struct PinListing {
     }
 
     private func paragraph(_ certificate: Certificate) -> String {
-        let lines = [
-            "\(certificate.name) (\(certificate.key), issued by \(certificate.issuer.shortName ?? "(no name)"))",
-            "  SPKI pin     \(certificate.key.pin)",
-            "  Fingerprint  \(certificate.fingerprint.hex(separator: ":"))",
-        ]
-        return lines.map(\.escapingControls).joined(separator: "\n")
+        certificate.pinLines.map(\.escapingControls).joined(separator: "\n")
     }
 
     /// `files` is what `export` gave, or empty.
@@ -122,5 +117,16 @@ package struct PinListing {
         // A certificate is public, and a bundle's resources must be readable by all.
         fchmod(file.descriptor, 0o644)
         try certificate.der.withView { (bytes) throws(Failure) in try file.write(bytes) }
+    }
+}
+
+extension Certificate {
+    /// What it is, and the two ways to pin it. Controls are not escaped yet.
+    var pinLines: [String] {
+        [
+            "\(name) (\(key), issued by \(issuer.shortName ?? "(no name)"))",
+            "  SPKI pin     \(key.pin)",
+            "  Fingerprint  \(fingerprint.hex(separator: ":"))",
+        ]
     }
 }

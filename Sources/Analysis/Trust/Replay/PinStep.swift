@@ -83,7 +83,7 @@ extension Replay {
         }
         if let oversight = rule?.oversight { warnings.append(oversight) }
         guard let expires = rule?.expires, time > expires else { return false }
-        let date = utcText(seconds: expires).prefix(10)
+        let date = utcDay(seconds: expires)
         skipPins("the pins expired on \(date)", warning: "The pins expired on \(date), so \(hostName) is not pinned.")
         return true
     }

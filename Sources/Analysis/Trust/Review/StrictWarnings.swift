@@ -17,17 +17,16 @@ extension Review {
             found.append("There is no backup pin, so a change of key or CA locks users out.")
         }
         if let expires = verdict.pinning?.expires, isSoon(expires) {
-            found.append("The pins expire on \(day(expires)).")
+            found.append("The pins expire on \(utcDay(seconds: expires)).")
         }
         var certificates = verdict.path?.certificates ?? []
         if let pinning = verdict.pinning, pinning.mode == .certificate { certificates += pinning.leafPins.certificates }
         var seen: Set<Certificate> = []
         for certificate in certificates where isSoon(certificate.notAfter) && seen.insert(certificate).inserted {
-            found.append("The certificate of \(certificate.name) expires on \(day(certificate.notAfter)).")
+            found.append("The certificate of \(certificate.name) expires on \(utcDay(seconds: certificate.notAfter)).")
         }
         return found
     }
 
     private func isSoon(_ end: Int) -> Bool { (0...Self.noticeDays * 86400).contains(end - time) }
-    private func day(_ seconds: Int) -> Substring { utcText(seconds: seconds).prefix(10) }
 }
