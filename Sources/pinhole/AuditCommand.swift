@@ -39,11 +39,7 @@ private struct AuditCommand {
     init(_ arguments: Arguments) throws(Failure) {
         self.arguments = arguments
         format = try arguments.choice(.report) ?? .text
-        let seconds = arguments[.runTimeout] ?? "30"
-        guard let timeout = Int(seconds), (1...3600).contains(timeout) else {
-            throw Failure("--timeout \(seconds): not a whole number of seconds from 1 to 3600")
-        }
-        self.timeout = timeout
+        timeout = try arguments.timeout(.runTimeout, default: 30)
         let hasCommand = !arguments.operands.isEmpty
         for option in [Option.transparent, .runTimeout] where arguments.isTyped(option) && !hasCommand {
             throw Failure("--\(option.name) is about a command; name one after --")

@@ -8,8 +8,8 @@ extension Option {
 
 extension Arguments {
     /// The seconds of `--timeout`.
-    func timeout() throws(Failure) -> Int {
-        guard let text = self[.timeout] else { return 10 }
+    func timeout(_ option: Option = .timeout, default fallback: Int = 10) throws(Failure) -> Int {
+        guard let text = self[option] else { return fallback }
         guard let seconds = Int(text), (1...3600).contains(seconds) else {
             throw Failure("--timeout \(text): not a whole number of seconds from 1 to 3600")
         }
