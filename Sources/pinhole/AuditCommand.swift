@@ -44,7 +44,7 @@ private struct AuditCommand {
         for option in [Option.transparent, .runTimeout] where arguments.isTyped(option) && !hasCommand {
             throw Failure("--\(option.name) is about a command; name one after --")
         }
-        if let url = arguments[.reverse], AbsoluteURL(url)?.scheme == "http" {
+        if try arguments.reverseOrigin()?.usesTLS == false, let url = arguments[.reverse] {
             throw Failure("--reverse \(url): an audit needs an https:// server")
         }
         let schedule = Schedule(

@@ -91,9 +91,13 @@ extension Arguments {
         return link
     }
 
-    private func reverseOrigin() throws(Failure) -> Origin? {
+    func reverseOrigin() throws(Failure) -> Origin? {
         guard let text = self[.reverse] else { return nil }
-        guard let url = AbsoluteURL(text), url.rest.count <= 1, url.userInfo == nil, let origin = url.origin else {
+        // It may hold a password, so it is not repeated.
+        guard AbsoluteURL(text)?.userInfo == nil else {
+            throw Failure("--reverse: the URL holds a user name; have the clients send an Authorization header")
+        }
+        guard let url = AbsoluteURL(text), url.rest.count <= 1, let origin = url.origin else {
             throw Failure("--reverse \(text): not an http:// or https:// URL without a path")
         }
         return origin

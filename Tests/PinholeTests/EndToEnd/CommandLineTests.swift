@@ -16,6 +16,12 @@ import Testing
         #expect(outcome.errors.split(separator: "\n").count == 1 && outcome.errors.contains(cause))
     }
 
+    @Test(arguments: ["proxy", "audit --host a.test"]) func passwordOfReverseIsNotRepeated(command: String) throws {
+        let outcome = try shell("$PINHOLE \(command) --reverse http://me:HUSH@localhost:1")
+        #expect(outcome.status == 2 && outcome.errors.contains("holds a user name"))
+        #expect(!outcome.errors.contains("HUSH"))
+    }
+
     @Test func unknownLinkTypeIsNamed() throws {
         let scratch = try Scratch()
         let outcome = try pinhole(scratch.write("usb.pcap", pcapFile([(Dialogue.start, [1, 2])], linkType: 189)))
