@@ -137,7 +137,8 @@ extension SecretSearch {
     }
 
     private func hasSecretColumn(_ table: ByteView) -> Bool {
-        let heading = table.upTo(table.find(.lineFeed) ?? 0).array
+        let rows = table.from(table.end(from: 0, while: \.isWhitespace))
+        let heading = rows.upTo(rows.find(.lineFeed) ?? rows.find(.carriageReturn) ?? 0).array
         return heading.split { $0.isOne(of: ",;\t") }.contains { Array($0).withView(namesSecret) }
     }
 

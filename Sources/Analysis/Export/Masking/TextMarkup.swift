@@ -100,7 +100,7 @@ extension TextMasker {
     /// For elements whose text names a secret, or may be one.
     private mutating func readText(of tag: Tag) {
         let element = tag.name.localName
-        let range = text.trimming(tag.end..<(text.find(UInt8(ascii: "<"), from: tag.end) ?? text.count))
+        let range = firstText(from: tag.end)
         let content = text[range]
         let isPropertyListName = element.equals("string") && followsKey("name", tag)
         let isName = element.matches("key") || element.matches("name") || isPropertyListName
@@ -125,6 +125,18 @@ extension TextMasker {
             let data = Data(base64Encoded: Data(content.filter { !$0.isWhitespace })) ?? Data()
             if !Array(data).withView(search.countedBytes).isEmpty { findings.append(Finding(range: range)) }
         }
+    }
+
+    /// Up to the next tag or, if a CDATA section comes first, what that holds.
+    private func firstText(from start: Int) -> Range<Int> {
+        let end = text.find(UInt8(ascii: "<"), from: start) ?? text.count
+        let plain = text.trimming(start..<end)
+        let opening = ByteView("<![CDATA[")
+        guard plain.isEmpty, text.slice(end, opening.count).equals(opening) else { return plain }
+        let inside = end + opening.count
+        // Stopping at the next section keeps the time linear when none is closed.
+        let reach = text.upTo(text.find(opening, from: inside) ?? text.count)
+        return text.trimming(inside..<(reach.find(ByteView("]]>"), from: inside) ?? reach.count))
     }
 
     private func followsKey(_ key: StaticString, _ tag: Tag) -> Bool {

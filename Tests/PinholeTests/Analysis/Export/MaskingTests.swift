@@ -50,6 +50,18 @@ import Testing
         #expect(format == "curl" || masked.output.contains("plain"))
     }
 
+    @Test(arguments: [
+        ("text/xml", "<a><value><![CDATA[HUSH]]></value><name>password</name></a>"),
+        ("text/xml", "<a><name> <![CDATA[password]]> </name><value>HUSH</value></a>"),
+        ("text/csv", "\nuser,password\nme,HUSH\n"), ("text/csv", "user,password\rme,HUSH\r"),
+    ])
+    func aSecretIsFoundInARareSpelling(type: String, body: String) {
+        var exchange = Exchange(id: 1, started: Timestamp(seconds: 0))
+        exchange.response = Message(body: Array(body.utf8), fields: [("content-type", type)])
+        let masked = String(decoding: Masker().masked(exchange).response?.body.bytes() ?? [], as: UTF8.self)
+        #expect(masked.contains("REDACTED") && !masked.contains("HUSH"))
+    }
+
     @Test func packetsAreRefusedBeforeAFileIsMade() throws {
         let scratch = try Scratch()
         let path = try scratch.write("in.pcap", Self.planted())
