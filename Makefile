@@ -15,6 +15,8 @@ FUZZ := -sanitize=fuzzer,address
 # The thread sanitizer writes a file of its own in TMPDIR, for which these tests leave no room.
 NOT_UNDER_SANITIZER := aFullDiskIsReported|theSpoolLeavesRoomForOtherPrograms
 PREFIX ?= /usr/local
+# zsh and dash leave a tilde after `=` as it is.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 ZSH_FOLDER ?= site-functions
 SHARE = $(DESTDIR)$(PREFIX)/share
 BINARY := .build/release/pinhole
