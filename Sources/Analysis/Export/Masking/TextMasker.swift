@@ -73,6 +73,8 @@ struct TextMasker {
             pair = NameValuePair()
         } else if spelling.hasPrefix("-"), rest.hasPrefix(" ") {
             readArgument(of: spelling)
+        } else if let user = userJoined(to: word) {
+            hideArgument(user)
         } else {
             readAssignment(to: word)
         }
@@ -100,11 +102,31 @@ struct TextMasker {
 
     /// What follows an option of a command, such as `--password` or curl's `-u`.
     private mutating func readArgument(of option: ByteView) {
-        let isUser = option.equals("-u") || option.equals("--user") || option.equals("--proxy-user")
+        let endsInUser = option[1].isLetter && option.count <= 6 && option.from(option.count - 1).matches("u")
+        let isUser = endsInUser || option.equals("--user") || option.equals("--proxy-user")
         guard isUser || (option.hasPrefix("--") && search.isSecret(option)) else { return }
-        let start = index + 1
-        let value = text[start].isQuote ? quotedValue(at: start) : start..<text.end(from: start) { $0 > .space }
-        guard text[start] != UInt8(ascii: "-"), !isUser || text[value].find(UInt8(ascii: ":")) != nil else { return }
+        let value = argument(at: index + 1)
+        guard text[index + 1] != UInt8(ascii: "-"), !isUser || hasPassword(value) else { return }
+        hideArgument(value)
+    }
+
+    /// As in `-ume:pw` and `--user=me:pw`.
+    private func userJoined(to option: Range<Int>) -> Range<Int>? {
+        guard text[option.lowerBound] == UInt8(ascii: "-"), text[option.lowerBound - 1].isWhitespace else { return nil }
+        let rest = text.from(option.lowerBound)
+        let names: [StaticString] = ["-u", "-U", "--user=", "--proxy-user="]
+        guard let name = names.first(where: { rest.hasPrefix($0) }) else { return nil }
+        let value = argument(at: option.lowerBound + name.utf8CodeUnitCount)
+        return hasPassword(value) ? value : nil
+    }
+
+    private func argument(at start: Int) -> Range<Int> {
+        text[start].isQuote ? quotedValue(at: start) : start..<text.end(from: start) { $0 > .space }
+    }
+
+    private func hasPassword(_ user: Range<Int>) -> Bool { text[user].find(UInt8(ascii: ":")) != nil }
+
+    private mutating func hideArgument(_ value: Range<Int>) {
         hide(value, as: .suspected)
         index = value.upperBound
     }

@@ -28,6 +28,10 @@ import Testing
             "curl -u me:pw -H 'Cookie: a=1; b=2' --token x y",
             "curl -u REDACTED -H 'Cookie: REDACTED' --token REDACTED y"
         ),
+        (
+            "curl -ume:pw -U'me:p w' -su me:pw --user=me:pw -unique",
+            "curl -uREDACTED -U'REDACTED' -su REDACTED --user=REDACTED -unique"
+        ),
         ("see https://me:pw@a.test/?sig=1&b=2#code=3.", "see https://REDACTED@a.test/?sig=REDACTED&b=2#code=REDACTED."),
     ]) func onlyTheSecretChanges(text: String, expected: String) {
         #expect(masker.masked(text: text) == expected)
