@@ -13,6 +13,8 @@ package struct GRPCFrames: IteratorProtocol {
         package var mediaType: String
         package var isComplete: Bool
         package var coding: String?
+        /// Its compression was known, and has been removed without a fault.
+        var isInflated = false
         /// It is no message, but gRPC-Web's trailers or the end of a Connect stream.
         package var isTrailers = false
 
@@ -80,16 +82,19 @@ package struct GRPCFrames: IteratorProtocol {
         let coding = isConnect ? body.fields["connect-content-encoding"] : body.fields["grpc-encoding"]
         if frame.isCompressed, let coding {
             frame.coding = coding
-            frame.payload = Self.inflate(payload, coding: coding)
+            let inflated = Self.content(of: payload, coding: coding).bytes(limit: Self.longestInflated + 1)
+            frame.payload = Blob(inflated.bytes)
+            frame.isInflated = inflated.problem == nil
         }
         return frame
     }
 
     /// gRPC's compression names are those of HTTP's content codings.
-    private static func inflate(_ payload: Blob, coding: String) -> Blob {
+    private static func content(of payload: Blob, coding: String) -> Content {
         var message = Message(head: Head(version: .http2), started: Timestamp(nanoseconds: 0))
         message.head.fields = Fields([("content-encoding", coding)])
         message.body = payload
-        return Blob(Content(of: message).bytes(limit: longestInflated + 1).bytes)
+        message.isComplete = true
+        return Content(of: message)
     }
 }

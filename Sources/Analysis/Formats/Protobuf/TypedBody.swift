@@ -74,5 +74,5 @@ package struct TypedBody {
 
 extension GRPCFrames.Frame {
     /// It is a whole message, and no compression is left on it.
-    package var holdsProtobuf: Bool { isComplete && !isTrailers && !isCut && (!isCompressed || coding != nil) }
+    package var holdsProtobuf: Bool { isComplete && !isTrailers && !isCut && (!isCompressed || isInflated) }
 }
