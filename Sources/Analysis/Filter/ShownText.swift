@@ -8,9 +8,7 @@ extension Matcher {
     /// `firstByte` is that of the content, which may start a byte order mark.
     func finds(_ pattern: Pattern, inTextOf message: Message, firstByte: UInt8) -> Bool {
         guard firstByte >= 0xFE || message.mayReadOtherwise else { return false }
-        let content = Content(of: message)
-        let bytes = content.codings.isEmpty ? LazyBytes(message.body) : LazyBytes(produce: content.reader().next)
-        return finds(pattern, inTextOf: Body(bytes, fields: message.contentFields))
+        return finds(pattern, inTextOf: Body(contentOf: message))
     }
 
     private func finds(_ pattern: Pattern, inTextOf body: Body) -> Bool {

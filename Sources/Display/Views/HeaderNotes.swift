@@ -35,7 +35,7 @@ struct HeaderNotes {
     /// RFC 7617, 2: the first colon ends the user's name.
     private func basic(_ value: String) -> [Line] {
         let words = value.split(separator: " ")
-        guard words.count == 2, words[0].lowercased() == "basic", let bytes = Self.decoded(words[1]),
+        guard words.count == 2, words[0].lowercased() == "basic", let bytes = words[1].anyBase64Bytes,
             let colon = bytes.firstIndex(of: UInt8(ascii: ":"))
         else { return [] }
         return bytes.withView {
@@ -87,12 +87,5 @@ struct HeaderNotes {
         let units: [(size: Double, name: String)] = [(31_557_600, "years"), (86400, "days"), (3600, "h"), (60, "min")]
         let unit = units.first { seconds >= 2 * $0.size } ?? (size: 1, name: "s")
         return "\(Int(min(seconds / unit.size, 1e12))) \(unit.name)"
-    }
-
-    /// Either alphabet of RFC 4648, with or without padding.
-    static func decoded(_ text: Substring) -> [UInt8]? {
-        let digits = String(text).replacing("-", with: "+").replacing("_", with: "/")
-        let padding = String(repeating: "=", count: (4 - digits.utf8.count % 4) % 4)
-        return Data(base64Encoded: digits + padding).map(Array.init)
     }
 }

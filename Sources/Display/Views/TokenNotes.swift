@@ -91,7 +91,7 @@ package struct TokenNotes {
     }
 
     private func leaves(in part: Substring) -> [JSONLeaf]? {
-        HeaderNotes.decoded(part).flatMap { JSONLeaf.all(in: LazyBytes(Blob($0))) }
+        part.anyBase64Bytes.flatMap { JSONLeaf.all(in: LazyBytes(Blob($0))) }
     }
 
     private func claim(_ leaf: JSONLeaf) -> Line {

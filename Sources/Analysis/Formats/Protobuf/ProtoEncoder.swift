@@ -135,14 +135,9 @@ private struct ProtoEncoder {
         return text
     }
 
-    /// In either alphabet, with padding or without.
     private func bytes(_ value: Value) throws(Failure) -> [UInt8] {
-        var digits = Array(try string(value).utf8)
-        digits.replace([UInt8(ascii: "-")], with: [UInt8(ascii: "+")])
-        digits.replace([UInt8(ascii: "_")], with: [UInt8(ascii: "/")])
-        while !digits.count.isMultiple(of: 4) { digits.append(UInt8(ascii: "=")) }
-        guard let data = Data(base64Encoded: Data(digits)) else { throw value.misfit("Base64") }
-        return Array(data)
+        guard let bytes = try string(value).anyBase64Bytes else { throw value.misfit("Base64") }
+        return bytes
     }
 
     /// Without a tag.

@@ -1,4 +1,5 @@
 import Crypto
+import Formats
 import Model
 
 /// How an app's code or configuration writes the digest of a key.
@@ -80,8 +81,7 @@ struct WrittenPin: Sendable, Hashable {
         guard digits.count % 4 != 1, digits.allSatisfy({ $0.isLetter || $0.isDigit || "+/-_".utf8.contains($0) }) else {
             return nil
         }
-        let standard = String(decoding: digits, as: UTF8.self).replacing("-", with: "+").replacing("_", with: "/")
-        return standard.base64Bytes
+        return String(decoding: digits, as: UTF8.self).anyBase64Bytes
     }
 
     /// curl decodes nothing: it compares text with its own base64 of the key. Without its prefix, a pin is a file's name.
