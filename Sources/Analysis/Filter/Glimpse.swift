@@ -140,7 +140,7 @@ extension Test {
         case .host(let pattern):
             return Forecast(matcher.finds(pattern, in: host))
         case .url(let pattern):
-            let name = host.contains(":") ? "[\(host)]" : host
+            let name = host.bracketingIPv6
             let mayMatch = ["http://", "https://"].contains { scheme in
                 (scheme + name).withView { matcher.mayFind(pattern, inSubjectStarting: $0) }
             }

@@ -17,13 +17,10 @@ package struct Origin: Equatable, Sendable, CustomStringConvertible {
         self.usesTLS = usesTLS
     }
 
-    package var description: String { host.contains(":") ? "[\(host)]:\(port)" : "\(host):\(port)" }
+    package var description: String { "\(host.bracketingIPv6):\(port)" }
 
     /// As a client writes it in Host: without the port that its scheme implies.
-    package var hostField: String {
-        guard port == (usesTLS ? 443 : 80) else { return description }
-        return host.contains(":") ? "[\(host)]" : host
-    }
+    package var hostField: String { port == (usesTLS ? 443 : 80) ? host.bracketingIPv6 : description }
 
     /// The C library would stop reading at a zero.
     private static func isAddress(_ host: String) -> Bool { IPAddress(host) != nil && !host.utf8.contains(0) }
@@ -32,4 +29,7 @@ package struct Origin: Equatable, Sendable, CustomStringConvertible {
 extension String {
     /// A host name without the dot that may end it.
     package var withoutRootDot: String { hasSuffix(".") ? String(dropLast()) : self }
+
+    /// A host as it stands in a URL or before a port (RFC 3986, 3.2.2).
+    package var bracketingIPv6: String { utf8.contains(UInt8(ascii: ":")) && !hasPrefix("[") ? "[\(self)]" : self }
 }

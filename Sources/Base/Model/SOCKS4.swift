@@ -28,8 +28,7 @@ package struct SOCKS4Request {
         }
         let rest = reader.rest.from(userIDEnd + 1)
         guard let nameEnd = rest.find(0) else { return nil }
-        let name = rest.upTo(nameEnd)
-        address = name.find(UInt8(ascii: ":")) == nil ? "\(name.fieldText):\(port)" : "[\(name.fieldText)]:\(port)"
+        address = "\(rest.upTo(nameEnd).fieldText.bracketingIPv6):\(port)"
         size += nameEnd + 1
     }
 }

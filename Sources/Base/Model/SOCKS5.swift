@@ -11,7 +11,8 @@ package struct SOCKS5Message {
         var reader = ByteReader(bytes.from(4))
         code = bytes[1]
         if bytes[3] == 3 {
-            address = "\(reader.vector8().fieldText):\(reader.u16())"
+            // A client that leaves names to the proxy may send an address as one.
+            address = "\(reader.vector8().fieldText.bracketingIPv6):\(reader.u16())"
         } else {
             let host = IPAddress(reader.bytes(bytes[3] == 4 ? 16 : 4))
             address = Endpoint(host, port: UInt16(reader.u16())).description

@@ -48,8 +48,7 @@ package struct Configuration {
 
     /// As in a URL.
     func hostAndPort() throws(Failure) -> String {
-        let name = try host()
-        let bracketed = name.contains(":") ? "[\(name)]" : name
+        let bracketed = try host().bracketingIPv6
         return port == 443 ? bracketed : "\(bracketed):\(port)"
     }
 
