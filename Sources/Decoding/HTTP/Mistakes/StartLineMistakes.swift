@@ -14,12 +14,10 @@ extension WireMistake {
     package static func inRequestLine(_ line: ByteView) -> [WireMistake] {
         if let mistake = inMethod(startingAt: line) { return [mistake] }
         let text = line.withoutLineEnd
-        let method = text.upTo(text.end(from: 0, while: \.isToken))
-        let rest = text.from(method.count).trimmed
-        let lastWord = rest.from((rest.buffer.lastIndex(where: \.isWhitespace) ?? -1) + 1)
-        let isVersion = lastWord.upTo(4).matches("http") && lastWord.find(UInt8(ascii: ":")) == nil
-        let version = isVersion ? lastWord : .empty
-        let target = rest.upTo(rest.count - version.count).trimmed
+        let words = RequestLineWords(text)
+        let method = text[words.method]
+        let target = text[words.target]
+        let version = text[words.version]
 
         var mistakes = inTarget(target, of: method) + inVersion(version)
         let isSpacedRightly =

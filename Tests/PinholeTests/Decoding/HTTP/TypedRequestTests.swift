@@ -9,6 +9,11 @@ import Views
 
     private func typed(_ text: String) -> TypedRequest { TypedRequest(text: Array(text.utf8)) }
 
+    @Test func aMisspeltVersionIsNoPartOfTheTarget() {
+        let mistakes = WireMistake.inRequestLine(ByteView("GET / HTPP/1.1\r\n"))
+        #expect(mistakes.map(\.subject) == ["HTTP version"])
+    }
+
     @Test(arguments: [
         "GET / HTTP/1.1\nHost: a\n\n", "\nGET /\n", "GET /1 HTTP/1.1\n\n\nget /2 http/1.1\nHost: a\n\n\n",
     ])
