@@ -98,7 +98,7 @@ package final class Matcher {
     static func time(forBytes count: Int) -> Int { reserve + nanosecondsPerByte * count }
 
     static func runaway(_ pattern: Pattern) -> Failure {
-        let start = pattern.text.count > 24 ? pattern.text.prefix(23) + "…" : pattern.text
+        let start = pattern.text.shortened(to: 24)
         return Failure("the pattern \(start.escapingControls) backtracks too much; simplify it")
     }
 

@@ -71,6 +71,13 @@ package struct Blob: Sendable {
         tail.removeAll(keepingCapacity: true)
     }
 
+    mutating func append(contentsOf other: Blob, spillingTo spool: Spool?) {
+        other.forEachPiece {
+            append($0, spillingTo: spool)
+            return true
+        }
+    }
+
     /// Visits the bytes of `range` in order, in pieces, until `body` returns false.
     package func forEachPiece(in range: Range<Int> = 0..<Int.max, _ body: (ByteView) -> Bool) {
         for index in spooledIndices(of: range) {

@@ -30,7 +30,7 @@ package struct ClockTime {
         let minutes = abs(parts.tm_gmtoff) / 60
         guard minutes > 0 else { return "Z" }
         let sign = parts.tm_gmtoff < 0 ? "-" : "+"
-        return "\(sign)\(String(100 + minutes / 60).dropFirst()):\(String(100 + minutes % 60).dropFirst())"
+        return "\(sign)\((minutes / 60).padded(to: 2)):\((minutes % 60).padded(to: 2))"
     }
 
     /// `13:04:05 CET`.

@@ -43,10 +43,7 @@ extension Exchange {
     package mutating func append(_ message: StreamMessage, payload: Blob, spillingTo spool: Spool?) {
         var message = message
         message.offset = payloads.count
-        payload.forEachPiece {
-            payloads.append($0, spillingTo: spool)
-            return true
-        }
+        payloads.append(contentsOf: payload, spillingTo: spool)
         messages.append(message)
         if message.time > ended { ended = message.time }
     }

@@ -148,6 +148,11 @@ final class MultiplexedStreams: Lingering {
         }
     }
 
+    /// The server's GOAWAY says which streams it will not answer.
+    func noteUnprocessed(where isAffected: (Int) -> Bool) {
+        noteOnAll(Problem(.noResponse, "the server sent GOAWAY without processing this stream"), where: isAffected)
+    }
+
     func noteChangeOnAll() {
         guard conversation.recorder.options.reportsProgress else { return }
         forEachUnbroken { _, exchange in exchange.noteChange() }

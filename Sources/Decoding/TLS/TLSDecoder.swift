@@ -260,13 +260,6 @@ final class TLSDecoder: StreamConsumer {
         if openers[side].epoch == .traffic(side) { handshake.noteFinished(by: side, at: time) }
     }
 
-    /// A wait has ended well, so its explanation no longer holds.
-    func clearKeyProblem() {
-        if conversation.unreadable.client == nil, conversation.unreadable.server == nil {
-            conversation.connection.tls?.keyProblem = nil
-        }
-    }
-
     private func dispatch(_ type: ContentType?, _ content: ByteView, from side: Side, at time: Timestamp) {
         switch type {
         case .applicationData where !content.isEmpty:
@@ -301,12 +294,10 @@ final class TLSDecoder: StreamConsumer {
     }
 
     private func readAlert(_ alert: ByteView, from side: Side, at time: Timestamp) {
-        let closeNotify: UInt8 = 0
-        let userCanceled: UInt8 = 90
-        if alert[1] == closeNotify { return close(side, isReset: false, at: time) }
-        let isFatal = handshake.isTLS13 ? alert[1] != userCanceled : alert[0] == 2
-        guard isFatal, conversation.connection.tls?.alert == nil else { return }
         let sent = TLSAlert(sender: side, code: alert[1], time: time)
+        if sent.kind == .closeNotify { return close(side, isReset: false, at: time) }
+        let isFatal = handshake.isTLS13 ? sent.kind != .userCanceled : alert[0] == 2
+        guard isFatal, conversation.connection.tls?.alert == nil else { return }
         conversation.connection.tls?.note(sent)
         guard !isAnsweredInHTTP else { return }
         // Whoever gave up first is the one who refused. OpenSSL answers a close without close_notify with an alert.

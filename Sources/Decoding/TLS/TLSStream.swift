@@ -48,7 +48,7 @@ package final class TLSStream: StreamConsumer, KeyWaiter {
         guard awaited.take() != nil, let (side, time) = decoder.blocked else { return }
         heldCost -= Self.decoderCost
         if givingUp { decoder.mayWait = false }
-        decoder.clearKeyProblem()
+        conversation.clearKeyProblem()
         receive(.empty, from: side, at: time)
         while awaited == nil, let event = backlog.popFirst() {
             heldCost -= cost(of: event)

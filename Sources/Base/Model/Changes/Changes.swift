@@ -30,10 +30,7 @@ package struct Changes: Sendable {
     package mutating func append(_ changed: UpstreamMessage, payload: Blob, spillingTo spool: Spool?) {
         var changed = changed
         changed.message.offset = payloads.count
-        payload.forEachPiece {
-            payloads.append($0, spillingTo: spool)
-            return true
-        }
+        payloads.append(contentsOf: payload, spillingTo: spool)
         upstreamMessages.append(changed)
     }
 

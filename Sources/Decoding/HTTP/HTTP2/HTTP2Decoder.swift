@@ -191,8 +191,7 @@ package final class HTTP2Decoder: StreamConsumer {
             let error = FrameHeader.errorName(payload.u32(4))
             streams.breakOffAll(by: reader.side, at: reader.time, "sent GOAWAY (\(error))")
         case .goAway where reader.side == .server:
-            let problem = Problem(.noResponse, "the server sent GOAWAY without processing this stream")
-            streams.noteOnAll(problem) { $0 > payload.u32(0) & 0x7FFF_FFFF && !$0.isMultiple(of: 2) }
+            streams.noteUnprocessed { $0 > payload.u32(0) & 0x7FFF_FFFF && !$0.isMultiple(of: 2) }
         default:
             break
         }

@@ -114,8 +114,7 @@ package final class HTTP3Decoder: QUICApplication {
             }
         case .goAway where side == .server:
             let first = fields.quicInteger()
-            let problem = Problem(.noResponse, "the server sent GOAWAY without processing this stream")
-            exchanges.streams.noteOnAll(problem) { $0 >= first }
+            exchanges.streams.noteUnprocessed { $0 >= first }
         case .cancelPush:
             exchanges.stop(~fields.quicInteger(), by: side, error: "CANCEL_PUSH", at: time)
         default:

@@ -58,7 +58,7 @@ enum Unread: Error, Hashable {
         }
     }
 
-    private static func hex(_ number: Int) -> String { "0x" + String(0x1_0000 + number, radix: 16).dropFirst() }
+    private static func hex(_ number: Int) -> String { "0x" + number.padded(to: 4, radix: 16) }
 
     private static let etherTypeNames = [
         0x22F3: "TRILL", 0x4305: "B.A.T.M.A.N.", 0x809B: "AppleTalk", 0x8137: "IPX", 0x883E: "WCCP",

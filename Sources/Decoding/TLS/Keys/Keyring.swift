@@ -6,6 +6,13 @@ protocol KeyWaiter: AnyObject {
     func resume(givingUp: Bool)
 }
 
+extension Conversation {
+    /// A wait for secrets has ended, so its explanation no longer holds.
+    func clearKeyProblem() {
+        if unreadable.client == nil, unreadable.server == nil { connection.tls?.keyProblem = nil }
+    }
+}
+
 /// All the secrets of a capture, and the connections that are waiting for theirs.
 package final class Keyring {
     package let log = KeyLog()

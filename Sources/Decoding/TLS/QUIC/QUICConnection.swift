@@ -86,9 +86,7 @@ final class QUICConnection: KeyWaiter {
         keyring.heldCost -= heldSize + Self.ownCost
         awaited = nil
         if givingUp { mayWaitForSecrets = false }
-        if conversation.unreadable.client == nil, conversation.unreadable.server == nil {
-            conversation.connection.tls?.keyProblem = nil
-        }
+        conversation.clearKeyProblem()
         readHeld()
         showProgress()
         onResume?()
