@@ -50,6 +50,7 @@ extension TLSAlert {
         case badCertificateHashValue = 114
         case unknownPSKIdentity = 115
         case certificateRequired = 116
+        case generalError = 117
         case noApplicationProtocol = 120
         case echRequired = 121
 
@@ -88,6 +89,7 @@ extension TLSAlert {
             case .badCertificateHashValue: "bad_certificate_hash_value"
             case .unknownPSKIdentity: "unknown_psk_identity"
             case .certificateRequired: "certificate_required"
+            case .generalError: "general_error"
             case .noApplicationProtocol: "no_application_protocol"
             case .echRequired: "ech_required"
             }
