@@ -52,6 +52,14 @@ package struct Blob: Sendable {
         bytes.copyElements(into: &tail)
     }
 
+    /// Keeps its room. Returns whether it did.
+    mutating func emptyIfSmall() -> Bool {
+        guard spool == nil, tail.capacity <= 8192 else { return false }
+        tail.removeAll(keepingCapacity: true)
+        count = 0
+        return true
+    }
+
     /// Without a spool everything stays in memory.
     package mutating func append(_ bytes: ByteView, spillingTo spool: Spool?) {
         guard !isCut else { return }

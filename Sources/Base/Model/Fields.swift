@@ -63,7 +63,9 @@
 
     /// Where the first value with this lower-case name is.
     @inlinable package func extent(of name: StaticString) -> Extent? {
-        bytes.withView { bytes in entries.first { bytes[$0.name].matches(name) }?.value }
+        bytes.withView { bytes in
+            entries.first { $0.name.count == name.utf8CodeUnitCount && bytes[$0.name].matches(name) }?.value
+        }
     }
 
     /// The first value with this lower-case name.

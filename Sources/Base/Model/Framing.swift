@@ -16,13 +16,12 @@ package struct Framing: Sendable {
     mutating func append(_ kind: WirePiece.Kind, _ bytes: ByteView, from sender: Side, bodyOffset: Int) {
         // Enough for the frames of a usual request and its response.
         if packed.isEmpty { packed.reserveCapacity(448) }
-        let start = packed.count
-        packed.append(contentsOf: repeatElement(0, count: Self.headerSize))
-        packed.withUnsafeMutableBytes { packed in
-            packed[start] = kind.rawValue
-            packed[start + 1] = sender.rawValue
-            packed.storeBytes(of: bodyOffset, toByteOffset: start + 2, as: Int.self)
-            packed.storeBytes(of: UInt32(bytes.count), toByteOffset: start + 10, as: UInt32.self)
+        withUnsafeTemporaryAllocation(byteCount: Self.headerSize, alignment: 1) { header in
+            header[0] = kind.rawValue
+            header[1] = sender.rawValue
+            header.storeBytes(of: bodyOffset, toByteOffset: 2, as: Int.self)
+            header.storeBytes(of: UInt32(bytes.count), toByteOffset: 10, as: UInt32.self)
+            packed.append(contentsOf: header.assumingMemoryBound(to: UInt8.self))
         }
         packed.append(view: bytes)
     }

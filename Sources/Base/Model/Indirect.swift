@@ -11,6 +11,8 @@ struct Indirect<Value: Sendable>: @unchecked Sendable {
     /// Never changed while it is shared.
     private(set) var box: Box?
 
+    mutating func isUnique() -> Bool { isKnownUniquelyReferenced(&box) }
+
     /// The box to change, made with `blank` if there is none.
     @inline(__always) mutating func own(_ blank: @autoclosure () -> Value) -> Box {
         if isKnownUniquelyReferenced(&box), let box { return box }

@@ -90,7 +90,7 @@
 
 /// A request or a final response.
 @usableFromInline package struct Message: Sendable {
-    private struct Extras {
+    struct Extras {
         var trailers = Fields()
         var body = Blob()
         var arrivals = ChunkedArray<Arrival>()
@@ -124,7 +124,7 @@
     /// It has nothing beyond its head but a body in memory.
     package var isPlain: Bool {
         guard let box = extras.box else { return true }
-        return box.value.body.isInMemory && box.value.trailers.isEmpty && box.value.arrivals.isEmpty
+        return box.value.body.isInMemory && box.value.trailers.bytes.isEmpty && box.value.arrivals.isEmpty
             && box.value.holes.isEmpty && box.value.dictionary == nil
     }
 
@@ -135,6 +135,17 @@
     mutating func makePlain(withBody bytes: ByteView) {
         if hasExtras, bytes.isEmpty || !isPlain { extras = Indirect() }
         if !bytes.isEmpty { extras.own(Extras()).value.body.replaceTail(with: bytes) }
+    }
+
+    /// Gives up the emptied storage of a small body that nothing else refers to.
+    mutating func takeRoom() -> Indirect<Extras>? {
+        guard extras.isUnique(), isPlain, extras.own(Extras()).value.body.emptyIfSmall() else { return nil }
+        defer { extras = Indirect() }
+        return extras
+    }
+
+    mutating func adopt(room: consuming Indirect<Extras>) {
+        if !hasExtras { extras = room }
     }
 
     package var trailers: Fields {

@@ -80,9 +80,10 @@ package final class DictionaryKeeper: ExchangeSink {
 extension Fields {
     /// They may offer a dictionary, or name a coding that needs one. This is asked of every response.
     fileprivate var concernsDictionaries: Bool {
+        if extent(of: "use-as-dictionary") != nil { return true }
+        guard extent(of: "content-encoding") != nil else { return false }
         var concerns = false
         forEachField { name, value in
-            if name.matches("use-as-dictionary") { concerns = true }
             guard name.matches("content-encoding") else { return }
             value.forEachItem(separator: UInt8(ascii: ",")) {
                 if $0.matches("dcz") || $0.matches("dcb") { concerns = true }

@@ -27,7 +27,7 @@ struct FieldCollector: ~Copyable {
 
     /// Leaves it ready for the next block.
     @inline(__always) mutating func takeSection(
-        of version: HTTPVersion, problem: Problem?, reusing spares: SpareFields? = nil
+        of version: HTTPVersion, problem: Problem?, reusing spares: Spares? = nil
     ) -> FieldSection {
         var fields = Fields()
         spares?.lend(to: &fields)

@@ -42,8 +42,8 @@ package final class OpenExchange: Unfinished {
     deinit {
         let recorder = conversation.recorder
         recorder.backlog.exchangeCount -= 1
-        exchange.request?.head.fields.give(to: recorder.spares)
-        exchange.response?.head.fields.give(to: recorder.spares)
+        exchange.request?.give(to: recorder.spares)
+        exchange.response?.give(to: recorder.spares)
     }
 
     // Asking `exchange` itself would copy a whole message, which costs more than parsing it did.
@@ -96,8 +96,9 @@ package final class OpenExchange: Unfinished {
             exchange.callKind = callWatch.kind
         }
         if keepsBody[side] {
-            let spool = conversation.recorder.options.spool
-            exchange.change(side) { $0?.body.append(bytes, spillingTo: spool) }
+            let recorder = conversation.recorder
+            if bodySize[side] == bytes.count { exchange.change(side) { recorder.spares.lendBody(to: &$0) } }
+            exchange.change(side) { $0?.body.append(bytes, spillingTo: recorder.options.spool) }
             if bodySize[side] - bytes.count < Blob.tailLimit { exchange.weight += bytes.count }
         }
         if timesBody[side], let size = exchange[side]?.wireSize {
@@ -255,10 +256,6 @@ package final class OpenExchange: Unfinished {
         guard var provisional = withClientsLeaving else { return conversation.record(&exchange) }
         conversation.record(&provisional)
     }
-}
-
-extension Fields {
-    @inline(__always) fileprivate mutating func give(to spares: SpareFields) { spares.take(from: &self) }
 }
 
 extension Side {

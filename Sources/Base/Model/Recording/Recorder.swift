@@ -37,7 +37,7 @@ package final class Recorder {
     package var notebook: Notebook?
     /// Any decoder counts here what it cannot read, for the summary.
     package var skipped = SkippedTraffic()
-    package let spares = SpareFields()
+    package let spares = Spares()
     /// The innermost conversation of each open connection that the proxy recorded, by its client.
     var proxied: [Endpoint: Conversation?] = [:]
     var backlog = Backlog()

@@ -11,7 +11,7 @@ package struct ParsedHead {
     var asksForUpgrade = false
 
     /// `bytes` start with a start line, and end with the empty line unless they were cut off.
-    package init(_ bytes: ByteView, from side: Side, reusing spares: SpareFields? = nil) {
+    package init(_ bytes: ByteView, from side: Side, reusing spares: Spares? = nil) {
         spares?.lend(to: &head.fields)
         let lineEnd = bytes.findNear(.lineFeed, from: 0) ?? bytes.count
         let line = bytes.upTo(lineEnd).trimmed

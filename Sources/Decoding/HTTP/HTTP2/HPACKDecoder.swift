@@ -22,7 +22,7 @@ final class HPACKDecoder {
         isTableUnknown = true
     }
 
-    func decode(_ block: ByteView, reusing spares: SpareFields? = nil) -> FieldSection {
+    func decode(_ block: ByteView, reusing spares: Spares? = nil) -> FieldSection {
         var problem: Problem?
         if !nameless.isEmpty { nameless = [] }
         do {

@@ -28,7 +28,7 @@ package final class HTTP2Decoder: StreamConsumer {
     }
 
     private let streams: MultiplexedStreams
-    private let spares: SpareFields
+    private let spares: Spares
     private let keepsWire: Bool
     private let readers = Sides(client: Reader(.client), server: Reader(.server))
 
