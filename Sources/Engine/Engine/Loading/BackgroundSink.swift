@@ -26,7 +26,7 @@ final class BackgroundSink: ExchangeSink {
 
         init(for target: any ExchangeSink) { self.target = target }
 
-        var isFull: Bool { count == 512 || calls.count + weight > 4 << 20 }
+        var isFull: Bool { count == 512 || calls.count + weight > 1 << 20 }
 
         func add(_ call: Call, on connection: Connection) {
             let slot = connection.id & 255
@@ -78,8 +78,8 @@ final class BackgroundSink: ExchangeSink {
         }
     }
 
-    /// How many batches the worker may have, which bounds the memory.
-    private static let depth = 3
+    /// How many batches the worker may have. They bridge the time that drawing takes either core away.
+    private static let depth = 6
 
     private let worker = Worker<Never>(depth: depth)
     /// The worker's, and the one being filled.
