@@ -58,6 +58,13 @@ package struct Connection: Sendable {
     /// Cheaper than asking `tls`, which copies the session.
     package var isTLS: Bool { session.box?.value != nil }
 
+    /// The bytes of its certificates.
+    var weight: Int {
+        guard let box = session.box else { return 0 }
+        func size(_ chain: [[UInt8]]?) -> Int { chain?.reduce(0) { $0 + $1.count } ?? 0 }
+        return size(box.value?.chains.client) + size(box.value?.chains.server) + size(box.value?.presentedChain)
+    }
+
     /// The server's name as it shows without keys: the one that the proxy asked for, else the SNI, else the tunnel's
     /// host, else the address.
     package var visibleName: String? {

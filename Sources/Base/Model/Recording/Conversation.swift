@@ -150,7 +150,11 @@ package final class Conversation: Unfinished {
         answers.hold(exchange, at: time)
     }
 
-    func record(_ exchange: inout Exchange) { recorder.record(&exchange, on: &current) }
+    func record(_ exchange: inout Exchange) {
+        // Whoever queues a row holds its connection too.
+        if exchange.openedConnection, !exchange.isOpen { exchange.weight += current.weight }
+        recorder.record(&exchange, on: &current)
+    }
 
     func apply(_ note: ProxyNote) {
         connection.upstream = note.upstream

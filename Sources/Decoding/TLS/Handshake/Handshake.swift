@@ -120,7 +120,7 @@ final class Handshake {
         case (.certificate, _):
             readCertificates(body, from: side)
         case (.compressedCertificate, _):
-            decompress(body).withView { readCertificates($0, from: side) }
+            readCompressedCertificates(body, from: side)
         case (.certificateRequest, .server):
             conversation.connection.tls?.certificateRequest = body.array
         case (.serverHelloDone, .server):
@@ -180,14 +180,19 @@ final class Handshake {
         }
     }
 
-    /// RFC 8879, 4.
-    private func decompress(_ body: ByteView) -> [UInt8] {
+    /// RFC 8879, 4. A connection keeps its chain, so a few bytes must not become a megabyte.
+    private func readCompressedCertificates(_ body: ByteView, from side: Side) {
         let formats: [Int: Decompressor.Format] = [1: .zlib, 2: .brotli, 3: .zstd]
+        let limit = min(32 * body.count, Limits.headerSection)
         var message: [UInt8] = []
         _ = formats[body.u16(0)].map(Decompressor.init)?.decompress(body.from(8)) {
             message.append(view: $0)
-            return message.count <= Limits.headerSection
+            return message.count <= limit
         }
-        return message
+        guard message.count <= limit else {
+            problem = Problem(.limit, "the \(side.name)'s compressed certificates expand past 32 times, or past 1 MiB")
+            return
+        }
+        message.withView { readCertificates($0, from: side) }
     }
 }

@@ -18,7 +18,7 @@ final class BackgroundSink: ExchangeSink {
         var connections: [Connection] = []
         var wholeExchanges: [Exchange] = []
         var count = 0
-        /// Of `wholeExchanges`.
+        /// Of its finished rows.
         var weight = 0
         /// By the low byte of an id: where that connection may be already.
         private var places = [Int](repeating: 0, count: 256)
@@ -26,7 +26,7 @@ final class BackgroundSink: ExchangeSink {
 
         init(for target: any ExchangeSink) { self.target = target }
 
-        var isFull: Bool { count == 512 || calls.count + weight > 1 << 20 }
+        var isFull: Bool { count == 512 || max(calls.count, weight) > 1 << 20 }
 
         func add(_ call: Call, on connection: Connection) {
             let slot = connection.id & 255
@@ -71,6 +71,7 @@ final class BackgroundSink: ExchangeSink {
 
         func empty() {
             calls.removeAll()
+            calls.release(ifLargerThan: 4 << 20)
             connections.removeAll(keepingCapacity: true)
             wholeExchanges.removeAll(keepingCapacity: true)
             count = 0
@@ -104,8 +105,8 @@ final class BackgroundSink: ExchangeSink {
         } else {
             batch.add(.recordWhole, on: connection)
             batch.wholeExchanges.append(exchange)
-            batch.weight += exchange.weight
         }
+        batch.weight += exchange.weight
         quietBytes = 0
         if batch.isFull { submit() }
     }

@@ -28,6 +28,7 @@ final class DiagnosingSink: ExchangeSink {
     private var waitingWeight = 0
     /// The chains of failed connections, for those that resume them.
     private var chains: [Int: [[UInt8]]] = [:]
+    private var chainsWeight = 0
 
     init(_ target: DumpSink, judge: ChainJudge, keepsOrder: Bool) {
         self.keepsOrder = keepsOrder
@@ -53,8 +54,12 @@ final class DiagnosingSink: ExchangeSink {
         }
         index.note(exchange, on: connection)
         guard Diagnoser.applies(to: exchange) else { return }
-        if chains.count >= Self.waitingLimit { chains = [:] }
-        chains[index[connection: connection.id].chain] = connection.serverChain
+        if chains.count >= Self.waitingLimit || chainsWeight > Self.weightLimit {
+            chains = [:]
+            chainsWeight = 0
+        }
+        let key = index[connection: connection.id].chain
+        if chains.updateValue(connection.serverChain, forKey: key) == nil { chainsWeight += exchange.weight }
     }
 
     func close(_ connection: Connection) {
