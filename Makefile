@@ -96,7 +96,7 @@ bench: build
 	Benchmarks/first-answer $(BINARY)
 	Benchmarks/transparent $(BINARY)
 	Benchmarks/live $(BINARY)
-	swift run -c release filter-benchmark
+	swift run -c release $(SWIFT_FLAGS) filter-benchmark
 
 # The tests, and the binary that they run, under the thread sanitizer. Reports go to files, since a test may not see
 # its child's.
