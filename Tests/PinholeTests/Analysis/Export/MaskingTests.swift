@@ -94,6 +94,8 @@ import Testing
         try tmux.wait(for: "HUSH20", "4 rows")
         try tmux.type("*")
         #expect(try !tmux.wait(for: "secrets are masked").contains("HUSH"))
+        // The selected row is masked in the background, and has no URL to copy until then.
+        try tmux.wait(for: "s = REDACTED")
         try tmux.type("yu")
         try tmux.wait(for: "copied the URL")
         #expect(try tmux.tmux(["show-buffer"]) == "http://127.0.0.1:9000/?page=2&api_key=REDACTED")
