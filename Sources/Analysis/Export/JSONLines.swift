@@ -6,7 +6,8 @@ import Model
 package final class JSONLines: RowFormat {
     /// The members that all exchanges of a connection share.
     private struct Shared {
-        var id = 0
+        /// Nil in a place that has not been used.
+        var id: Int?
         var revision = 0
         var endpoints: [UInt8] = []
         var tls: [UInt8] = []

@@ -1,7 +1,7 @@
 // An exchange as bytes, to be read back within one run of the program: by another thread, or from the spool.
 //
 // Only what most exchanges have is packed, which is all of a plain one. Unpacking clears the rest, and reuses the
-// arrays of the value that it replaces. Each `pack` is inlined, since a call would copy its value first.
+// arrays of the value that it replaces. A message's and a head's `pack` are inlined, since a call would copy them.
 
 extension Exchange {
     package var isPlain: Bool {

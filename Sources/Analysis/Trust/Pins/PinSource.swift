@@ -116,7 +116,7 @@ package struct PinSource: Sendable, Hashable {
 
     private mutating func readDigests() throws(Failure) {
         for item in spelling.split(separator: ";") {
-            let text = String(item).withView { $0.trimmed.string }
+            let text = String(item).trimmed
             if let digest = Self.hexDigest(text) {
                 digests.append(digest)
             } else if let digest = Self.base64Digest(text) {

@@ -79,7 +79,7 @@ final class BackgroundSink: ExchangeSink {
         }
     }
 
-    /// How many batches the worker may have. They bridge the time that drawing takes either core away.
+    /// How many batches the worker may have. They keep one thread busy while drawing takes the other's core.
     private static let depth = 6
 
     private let worker = Worker<Never>(depth: depth)

@@ -27,8 +27,7 @@ extension Session {
     }
 
     private func beginPath(_ end: any ClientEnd, forwarder: Forwarder?, hasServed: Bool) {
-        // Ids count from 1: a row's writer takes 0 for an empty place in its cache.
-        var connection = Connection(id: 1, client: tap.ends.client, server: local, opened: tap.now)
+        var connection = Connection(id: 0, client: tap.ends.client, server: local, opened: tap.now)
         connection.process = tap.process
         let isTunnel = context.settings.reverse == nil && steered == nil
         connection.tunnelTarget = isTunnel ? target?.origin.description : nil

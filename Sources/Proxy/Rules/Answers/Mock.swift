@@ -1,4 +1,5 @@
 import Filter
+import Formats
 import HTTP
 import Model
 
@@ -31,7 +32,7 @@ struct Mock {
         }
         // No protobuf or JSON starts with 0 or 1, so what does has gRPC's prefix already.
         var bytes = payload.bytes
-        if bytes.first ?? 2 > 1 { bytes = [0] + withUnsafeBytes(of: UInt32(bytes.count).bigEndian, Array.init) + bytes }
+        if bytes.first ?? 2 > 1 { bytes = GRPCFrames.prefix(flags: 0, size: bytes.count) + bytes }
         let head = head(status: status, type: request.mediaType)
         return Draft(made: head, payload: Payload(bytes), trailers: Fields([("grpc-status", "0")]))
     }
